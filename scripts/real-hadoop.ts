@@ -98,7 +98,7 @@ if (entry !== undefined && existsSync(entry) && realpathSync(entry) === fileURLT
   if (hadoop.kind === "ready") {
     console.log(hadoop.path);
   } else {
-    console.error(`Real Hadoop is absent: ${hadoop.reason}`);
+    process.stderr.write(`Real Hadoop is absent: ${hadoop.reason}\n`);
     process.exitCode = 1;
   }
 }
