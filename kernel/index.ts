@@ -1,0 +1,13 @@
+// The kernel owns no memory: the host (src/wasm) hands it addresses, and pads every region so that
+// loads and stores may run past the end of the data by up to 64 bytes.
+export { countLines, normaliseLineEnds, parseLines, renderRecords, cutRecords } from "./text";
+export { prependOrder } from "./order";
+export { fitRecords, indexRecords, gatherRecords, seekKey } from "./run";
+export { sortEntries } from "./sort";
+export { startMerge, mergeRecords } from "./merge";
+export { results } from "./results";
+
+/** The first address that the host may use. */
+export function heapBase(): usize {
+  return __heap_base;
+}

@@ -1,0 +1,157 @@
+// A k-way merge on a tree of losers with offset-value codes.
+//
+// A key's code says where it first differs from the key that last beat it, in 4-byte columns, and what
+// it holds there. Keys on one path of the tree are coded against the same key, so comparing codes as
+// numbers compares the keys, however long a prefix they share. Key bytes are read only when codes tie.
+//
+//   code: 19 bits MAX_COLUMN - column | 32 bits of key | 3 bits how many exist | 10 bits run number
+//
+// Code 0 means an equal key: then the run number decides, which keeps the merge stable.
+//
+// The host owns the cursors (u32 next record, u32 end of window, u32 more on disk, u32 unused) and the
+// tree (u64 slots, three for each run).
+import { commonPrefix, copy, leadingBytes, precedes } from "./bytes";
+import { LONG_HEADER_BYTES, keyLength, keyStart, plainBytes, recordBytes } from "./record";
+import { reportGroups, reportRecords } from "./results";
+
+const RUN_BITS: u64 = 10;
+const RUN_MASK: u64 = (1 << RUN_BITS) - 1;
+const COLUMN_SHIFT: u64 = 45;
+const MAX_COLUMN: u32 = (1 << 19) - 2;
+const EXHAUSTED: u64 = ~RUN_MASK;
+
+const OUTPUT_FULL: i32 = -1;
+const FINISHED: i32 = -2;
+
+function cursorOf(cursors: usize, code: u64): usize {
+  return cursors + ((<usize>(code & RUN_MASK)) << 4);
+}
+
+function codeAt(key: usize, length: u32, differsAt: u32): u64 {
+  const column = differsAt >> 2;
+  // Keys that agree for 2 MB share one code, and so are always compared in full.
+  if (column >= MAX_COLUMN - 1) return (<u64>1) << COLUMN_SHIFT;
+  const present = min<u32>(length - (column << 2), 4);
+  const bytes = leadingBytes(key + (column << 2), present);
+  return ((<u64>(MAX_COLUMN - column)) << COLUMN_SHIFT) | (bytes >> 19) | ((<u64>present) << RUN_BITS);
+}
+
+/** Plays two codes against each other. Stores the loser at `slot`, and returns the winner. */
+function play(cursors: usize, slot: usize, a: u64, b: u64): u64 {
+  const low = min(a, b);
+  const high = max(a, b);
+  if ((a ^ b) > RUN_MASK || low <= RUN_MASK || low >= EXHAUSTED) {
+    store<u64>(slot, high);
+    return low;
+  }
+  const early: usize = load<u32>(cursorOf(cursors, low));
+  const late: usize = load<u32>(cursorOf(cursors, high));
+  const earlyKey = keyStart(early);
+  const lateKey = keyStart(late);
+  const earlyLength = keyLength(early);
+  const lateLength = keyLength(late);
+  const known = (MAX_COLUMN - <u32>(low >> COLUMN_SHIFT)) << 2;
+  const common =
+    known + commonPrefix(earlyKey + known, lateKey + known, min(earlyLength, lateLength) - known);
+  if (precedes(lateKey, lateLength, earlyKey, earlyLength, common)) {
+    store<u64>(slot, codeAt(earlyKey, earlyLength, common) | (low & RUN_MASK));
+    return high;
+  }
+  store<u64>(slot, (common == lateLength ? 0 : codeAt(lateKey, lateLength, common)) | (high & RUN_MASK));
+  return low;
+}
+
+/** Builds the tree from the record at each cursor. Slot 0 gets the winner. */
+export function startMerge(cursors: usize, runs: u32, tree: usize): void {
+  const winners = tree + (runs << 3);
+  for (let run: u32 = 0; run < runs; run++) {
+    const record: usize = load<u32>(cursorOf(cursors, run));
+    const isEmpty = record == load<u32>(cursorOf(cursors, run), 4);
+    const code = isEmpty ? EXHAUSTED : codeAt(keyStart(record), keyLength(record), 0);
+    store<u64>(winners + ((runs + run) << 3), code | run);
+  }
+  for (let node = runs - 1; node > 0; node--) {
+    const pair = winners + (node << 4);
+    store<u64>(winners + (node << 3), play(cursors, tree + (node << 3), load<u64>(pair), load<u64>(pair, 8)));
+  }
+  store<u64>(tree, load<u64>(winners, 8));
+}
+
+/**
+ * Copies records in key order to `out`, and reports them and their groups. A record larger than `out`
+ * is reported alone, where it lies. Returns OUTPUT_FULL, FINISHED, or the number of a run whose window
+ * must be refilled to hold both the record at its cursor and the one after.
+ */
+export function mergeRecords(cursors: usize, runs: u32, tree: usize, out: usize, outBytes: u32): i32 {
+  const outEnd = out + outBytes;
+  let start = out;
+  let to = out;
+  let count: u32 = 0;
+  let plain: u32 = 0;
+  let groups: u32 = 0;
+  let descents: u32 = 0;
+  let status = FINISHED;
+  let winner = load<u64>(tree);
+  while (winner < EXHAUSTED) {
+    const run = winner & RUN_MASK;
+    const cursor = cursorOf(cursors, winner);
+    const record: usize = load<u32>(cursor);
+    const bytes = recordBytes(record);
+    const next = record + bytes;
+    const left = <u32>(load<u32>(cursor, 4) - next);
+    if ((left < LONG_HEADER_BYTES || left < recordBytes(next)) && load<u32>(cursor, 8)) {
+      status = <i32>run;
+      break;
+    }
+    if (bytes <= outEnd - to) {
+      to = copy(to, record, bytes);
+    } else if (count == 0) {
+      start = record;
+      to = next;
+    } else {
+      status = OUTPUT_FULL;
+      break;
+    }
+    count++;
+    plain += plainBytes(record);
+    groups += u32(winner > RUN_MASK);
+    store<u32>(cursor, next);
+
+    if (left == 0) {
+      winner = replay(cursors, runs, tree, EXHAUSTED | run);
+    } else {
+      const key = keyStart(record);
+      const length = keyLength(record);
+      const nextKey = keyStart(next);
+      const nextLength = keyLength(next);
+      const common = commonPrefix(key, nextKey, min(length, nextLength));
+      if (common == length && common == nextLength) {
+        winner = run;
+      } else if (precedes(key, length, nextKey, nextLength, common)) {
+        winner = replay(cursors, runs, tree, codeAt(nextKey, nextLength, common) | run);
+      } else {
+        // A combiner may write keys out of order. Hadoop then just keeps taking the least head.
+        descents++;
+        startMerge(cursors, runs, tree);
+        winner = load<u64>(tree);
+      }
+    }
+    if (start != out) {
+      status = OUTPUT_FULL;
+      break;
+    }
+  }
+  store<u64>(tree, winner);
+  reportRecords(start, to, count, plain);
+  reportGroups(groups, descents);
+  return status;
+}
+
+function replay(cursors: usize, runs: u32, tree: usize, code: u64): u64 {
+  let winner = code;
+  for (let node = (runs + <u32>(code & RUN_MASK)) >> 1; node > 0; node >>= 1) {
+    const slot = tree + (node << 3);
+    winner = play(cursors, slot, winner, load<u64>(slot));
+  }
+  return winner;
+}

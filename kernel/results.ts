@@ -1,0 +1,28 @@
+/** What a call reports beside its return value. `Result` in src/wasm/exports.ts mirrors the layout. */
+export const results: usize = memory.data(32, 16);
+
+function report(slot: usize, value: usize): void {
+  store<u32>(results + (slot << 2), value);
+}
+
+/** Describes the records that a call wrote or passed: `plainBytes` counts visible keys and values. */
+export function reportRecords(start: usize, end: usize, count: u32, plainBytes: u32): void {
+  report(0, start);
+  report(1, end);
+  report(2, count);
+  report(3, plainBytes);
+}
+
+export function reportLargestRecord(bytes: u32): void {
+  report(4, bytes);
+}
+
+export function reportGroups(groups: u32, descents: u32): void {
+  report(5, groups);
+  report(6, descents);
+}
+
+/** Keeps loads alive whose only purpose is to warm the cache: WebAssembly has no prefetch. */
+export function keepAlive(value: u32): void {
+  report(7, value);
+}

@@ -1,0 +1,143 @@
+// The passes around the sort: fill a buffer, index it by partition, and read it back in order.
+import { commonPrefix, copy, precedes } from "./bytes";
+import { ENTRY_BYTES, keyPrefix, recordOf } from "./entry";
+import { hashKey } from "./partition";
+import { hiddenLength, keyLength, keyStart, plainBytes, recordBytes, valueLength } from "./record";
+import { keepAlive, reportLargestRecord, reportRecords } from "./results";
+
+/** How many records are fetched together, so that their cache misses overlap. */
+const TOUCH_AHEAD: usize = 32;
+
+/** Reports the leading records that fit in `room`, each with its entry. */
+export function fitRecords(from: usize, end: usize, room: u32, atLeastOne: bool): void {
+  let record = from;
+  let count: u32 = 0;
+  let plain: u32 = 0;
+  while (record < end) {
+    const fits = record - from + recordBytes(record) + (count + 1) * ENTRY_BYTES <= room;
+    if (!fits && (count > 0 || !atLeastOne)) break;
+    count++;
+    plain += plainBytes(record);
+    record += recordBytes(record);
+  }
+  reportRecords(from, record, count, plain);
+}
+
+/**
+ * Writes an entry for each record, grouped by partition and otherwise in input order. `ends` gets the
+ * number of entries up to the end of each partition. Returns the size of the records as Hadoop's Text.
+ */
+export function indexRecords(
+  from: usize,
+  end: usize,
+  entries: usize,
+  spare: usize,
+  ends: usize,
+  partitions: u32,
+  partitioner: u32,
+  fieldTable: usize,
+  keyScratch: usize,
+): u32 {
+  memory.fill(ends, 0, partitions << 2);
+  const first = partitions == 1 ? entries : spare;
+  let entry = first;
+  let serialised: u32 = 0;
+  for (let record = from; record < end; entry += ENTRY_BYTES) {
+    const key = keyStart(record);
+    const keyBytes = keyLength(record);
+    const visible = keyBytes - hiddenLength(record);
+    const valueBytes = valueLength(record);
+    store<u64>(entry, keyPrefix(key, keyBytes));
+    store<u32>(entry, record, 8);
+    if (partitions > 1) {
+      const hash = hashKey(partitioner, key + keyBytes - visible, visible, fieldTable, keyScratch);
+      const partition = (hash & 0x7fffffff) % partitions;
+      store<u32>(entry, partition, 12);
+      store<u32>(ends + (partition << 2), load<u32>(ends + (partition << 2)) + 1);
+    }
+    serialised += textBytes(visible) + textBytes(valueBytes);
+    record = key + keyBytes + valueBytes;
+  }
+  if (partitions == 1) store<u32>(ends, (entry - first) / ENTRY_BYTES);
+  else groupByPartition(spare, entry, entries, ends, partitions);
+  return serialised;
+}
+
+/** Hadoop's Text is a variable-length count and the bytes. */
+function textBytes(length: u32): u32 {
+  return length + (length < 128 ? 1 : 5 - (clz(length) >> 3));
+}
+
+function groupByPartition(from: usize, end: usize, to: usize, counts: usize, partitions: u32): void {
+  let total: u32 = 0;
+  for (let slot = counts; slot < counts + (partitions << 2); slot += 4) {
+    const count = load<u32>(slot);
+    store<u32>(slot, total);
+    total += count;
+  }
+  for (let entry = from; entry < end; entry += ENTRY_BYTES) {
+    const slot = counts + (load<u32>(entry, 12) << 2);
+    const index = load<u32>(slot);
+    v128.store(to + index * ENTRY_BYTES, v128.load(entry));
+    store<u32>(slot, index + 1);
+  }
+}
+
+/**
+ * Copies the entries' records to `out` until it is full, and reports them. A record larger than `out`
+ * is reported alone, where it lies. Returns the next entry.
+ */
+export function gatherRecords(from: usize, end: usize, out: usize, outBytes: u32): usize {
+  const outEnd = out + outBytes;
+  let to = out;
+  let entry = from;
+  let touched = from;
+  let plain: u32 = 0;
+  let largest: u32 = 0;
+  for (; entry < end; entry += ENTRY_BYTES) {
+    if (entry == touched) touched = touchRecords(entry, min(entry + TOUCH_AHEAD * ENTRY_BYTES, end));
+    const record = recordOf(entry);
+    const bytes = recordBytes(record);
+    if (bytes > outEnd - to) {
+      if (to > out) break;
+      reportRecords(record, record + bytes, 1, plainBytes(record));
+      reportLargestRecord(bytes);
+      return entry + ENTRY_BYTES;
+    }
+    plain += plainBytes(record);
+    largest = max(largest, bytes);
+    to = copy(to, record, bytes);
+  }
+  reportRecords(out, to, <u32>((entry - from) / ENTRY_BYTES), plain);
+  reportLargestRecord(largest);
+  return entry;
+}
+
+function touchRecords(from: usize, end: usize): usize {
+  let sum: u32 = 0;
+  for (let entry = from; entry < end; entry += ENTRY_BYTES) {
+    const record = recordOf(entry);
+    const bytes = recordBytes(record);
+    sum += <u32>load<u8>(record + (bytes >> 1)) + <u32>load<u8>(record + bytes - 1);
+  }
+  keepAlive(sum);
+  return end;
+}
+
+/**
+ * Reports the leading records whose keys sort before `key`. The last record may be cut off, as long
+ * as `length` bytes of its key are there.
+ */
+export function seekKey(from: usize, end: usize, key: usize, length: u32): void {
+  let record = from;
+  let count: u32 = 0;
+  let plain: u32 = 0;
+  for (; record < end; record += recordBytes(record)) {
+    const own = keyStart(record);
+    const ownLength = keyLength(record);
+    if (!precedes(own, ownLength, key, length, commonPrefix(own, key, min(ownLength, length)))) break;
+    count++;
+    plain += plainBytes(record);
+  }
+  reportRecords(from, record, count, plain);
+}

@@ -1,0 +1,163 @@
+// Text to records and back.
+import { CR, LF, copy, find, findByte, matches } from "./bytes";
+import { hiddenLength, keyLength, keyStart, valueLength, writeHeader } from "./record";
+import { reportRecords } from "./results";
+
+const BOM: u32 = 0xbfbbef;
+
+/** Counts LF bytes, or returns -1 if the range holds a CR. */
+export function countLines(from: usize, end: usize): i32 {
+  const lf = i8x16.splat(LF);
+  const cr = i8x16.splat(CR);
+  let count: u32 = 0;
+  let anyCr = i8x16.splat(0);
+  let at = from;
+  for (; at + 32 <= end; at += 32) {
+    const a = v128.load(at);
+    const b = v128.load(at, 16);
+    count += popcnt(i8x16.bitmask(i8x16.eq(a, lf)) | (i8x16.bitmask(i8x16.eq(b, lf)) << 16));
+    anyCr = v128.or(anyCr, v128.or(i8x16.eq(a, cr), i8x16.eq(b, cr)));
+  }
+  for (; at < end; at++) {
+    if (load<u8>(at) == CR) return -1;
+    count += u32(load<u8>(at) == LF);
+  }
+  return v128.any_true(anyCr) ? -1 : count;
+}
+
+/** Turns each CRLF and lone CR into LF, in place. Returns the new end. */
+export function normaliseLineEnds(from: usize, end: usize): usize {
+  const cr = i8x16.splat(CR);
+  let to = from;
+  for (let at = from; at < end;) {
+    if (at + 16 <= end && !matches(at, cr)) {
+      v128.store(to, v128.load(at));
+      to += 16;
+      at += 16;
+      continue;
+    }
+    const stop = findByte(at, min<usize>(at + 16, end), cr);
+    while (at < stop) store<u8>(to++, load<u8>(at++));
+    if (at == end) break;
+    store<u8>(to++, LF);
+    at += at + 1 < end && load<u8>(at, 1) == LF ? 2 : 1;
+  }
+  return to;
+}
+
+/** Cuts each LF-ended line at its Nth separator; a line with fewer is all key. Reports the records. */
+export function parseLines(
+  from: usize,
+  end: usize,
+  out: usize,
+  separator: usize,
+  separatorLength: u32,
+  keyFields: u32,
+): void {
+  const lf = i8x16.splat(LF);
+  let to = out;
+  let count: u32 = 0;
+  let plain: u32 = 0;
+  for (let line = from; line < end; count++) {
+    let lineEnd = line;
+    let found = matches(lineEnd, lf);
+    while (!found) found = matches((lineEnd += 16), lf);
+    lineEnd += ctz(found);
+
+    let keyEnd = find(line, lineEnd, separator, separatorLength);
+    for (let field: u32 = 1; field < keyFields && keyEnd < lineEnd; field++) {
+      keyEnd = find(keyEnd + separatorLength, lineEnd, separator, separatorLength);
+    }
+    const value = min<usize>(keyEnd + separatorLength, lineEnd);
+    const keyBytes = <u32>(keyEnd - line);
+    const valueBytes = <u32>(lineEnd - value);
+    to = copy(copy(writeHeader(to, keyBytes, 0, valueBytes), line, keyBytes), value, valueBytes);
+    plain += keyBytes + valueBytes;
+    line = lineEnd + 1;
+  }
+  reportRecords(out, to, count, plain);
+}
+
+/** Writes `key separator value LF` for each record, or `value LF` without keys. Returns the end. */
+export function renderRecords(
+  from: usize,
+  end: usize,
+  out: usize,
+  separator: usize,
+  separatorLength: u32,
+  withKeys: bool,
+): usize {
+  let to = out;
+  for (let record = from; record < end;) {
+    const key = keyStart(record);
+    const hidden = hiddenLength(record);
+    const value = key + keyLength(record);
+    const valueBytes = valueLength(record);
+    if (withKeys) to = copy(copy(to, key + hidden, <u32>(value - key) - hidden), separator, separatorLength);
+    to = copy(to, value, valueBytes);
+    store<u8>(to++, LF);
+    record = value + valueBytes;
+  }
+  return to;
+}
+
+/**
+ * Makes a record of each delimited piece, keyed by its decimal offset; `offset` is that of `from`.
+ * With no delimiter, pieces end at LF, CRLF or CR. Stops once it has written `enoughBytes`. Reports the
+ * records, and returns how far it read.
+ */
+export function cutRecords(
+  from: usize,
+  end: usize,
+  out: usize,
+  enoughBytes: u32,
+  delimiter: usize,
+  delimiterLength: u32,
+  offset: f64,
+  isLast: bool,
+): usize {
+  let to = out;
+  let count: u32 = 0;
+  let plain: u32 = 0;
+  let piece = from;
+  for (; piece < end && to - out < enoughBytes; count++) {
+    const pieceEnd = delimiterLength ? find(piece, end, delimiter, delimiterLength) : findLineEnd(piece, end);
+    let next = pieceEnd + max<u32>(delimiterLength, 1);
+    if (!delimiterLength && pieceEnd < end && load<u8>(pieceEnd) == CR) {
+      // Until the next byte is known, a CR may be half of a CRLF.
+      if (next == end || load<u8>(next) == LF) next++;
+    }
+    if (next > end && !isLast) break;
+
+    const position = <u64>offset + <u64>(piece - from);
+    if (position == 0 && pieceEnd - piece >= 3 && (load<u32>(piece) & 0xffffff) == BOM) piece += 3;
+    if (piece == end) break;
+    const digits = decimalDigits(position);
+    const valueBytes = <u32>(pieceEnd - piece);
+    const key = writeHeader(to, digits, 0, valueBytes);
+    writeDecimal(key, digits, position);
+    to = copy(key + digits, piece, valueBytes);
+    plain += digits + valueBytes;
+    piece = min(next, end);
+  }
+  reportRecords(out, to, count, plain);
+  return piece;
+}
+
+function findLineEnd(from: usize, end: usize): usize {
+  for (let at = from; at < end; at += 16) {
+    const found = matches(at, i8x16.splat(LF)) | matches(at, i8x16.splat(CR));
+    if (found) return min<usize>(at + ctz(found), end);
+  }
+  return end;
+}
+
+function decimalDigits(value: u64): u32 {
+  let digits: u32 = 1;
+  for (let limit: u64 = 10; value >= limit; limit *= 10) digits++;
+  return digits;
+}
+
+function writeDecimal(to: usize, digits: u32, value: u64): void {
+  for (let at = digits, rest = value; at > 0; rest /= 10) store<u8>(to + --at, 48 + <u8>(rest % 10));
+}

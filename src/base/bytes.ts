@@ -1,0 +1,36 @@
+/** Bytes from a file, a decoder or a pipe. */
+export interface ByteSource extends AsyncDisposable {
+  /**
+   * Fills the start of `space()` and says with how many bytes: 0 only at the end. The space is asked
+   * for at the moment of copying, because a view of kernel memory does not outlive an `await`.
+   */
+  read(space: () => Uint8Array): Promise<number>;
+}
+
+/** Disposing of a sink releases it; only `finish` makes its content whole. */
+export interface ByteSink extends AsyncDisposable {
+  /** Takes what it needs from `bytes` before it first yields, so the caller may lend kernel memory. */
+  write(bytes: Uint8Array): Promise<void>;
+  finish(): Promise<void>;
+}
+
+/** Reads until `space()` is full or the source ends. */
+export async function readFully(source: ByteSource, space: () => Uint8Array): Promise<number> {
+  let filled = 0;
+  while (filled < space().length) {
+    const count = await source.read(() => space().subarray(filled));
+    if (count === 0) break;
+    filled += count;
+  }
+  return filled;
+}
+
+/** The source as chunks that the caller may keep. */
+export async function* chunksOf(source: ByteSource, chunkBytes = 65_536): AsyncGenerator<Buffer> {
+  for (;;) {
+    const chunk = Buffer.allocUnsafe(chunkBytes);
+    const count = await source.read(() => chunk);
+    if (count === 0) return;
+    yield chunk.subarray(0, count);
+  }
+}

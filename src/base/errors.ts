@@ -1,0 +1,78 @@
+export type FailureKind =
+  /** The command line or a setting is wrong. */
+  | "usage"
+  /** An input or the output cannot be used, so nothing was started. */
+  | "submission"
+  /** The job started and did not finish. */
+  | "job"
+  | "interrupted";
+
+/** Why something stopped, as plain data that can cross a process boundary. */
+export interface Failure {
+  readonly kind: FailureKind;
+  /** The cause, in a sentence. */
+  readonly message: string;
+  /** Where it happened, such as a file and a position. */
+  readonly place?: string;
+  /** The end of what the user's own code wrote to stderr. */
+  readonly log?: readonly string[];
+  /** What to do next. */
+  readonly hints?: readonly string[];
+}
+
+export class HowdahError extends Error {
+  readonly failure: Failure;
+
+  constructor(failure: Failure) {
+    super(failure.message);
+    this.name = "HowdahError";
+    this.failure = failure;
+  }
+}
+
+export function usageError(message: string, ...hints: string[]): HowdahError {
+  return new HowdahError({ kind: "usage", message, hints });
+}
+
+export function submissionError(message: string, ...hints: string[]): HowdahError {
+  return new HowdahError({ kind: "submission", message, hints });
+}
+
+export function jobError(message: string, ...hints: string[]): HowdahError {
+  return new HowdahError({ kind: "job", message, hints });
+}
+
+export function errorCode(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}
+
+const FREE_SPACE = "Free some space. Spills go to TMPDIR, or to -D mapreduce.cluster.local.dir=FOLDER.";
+const SYSTEM_HINTS: Readonly<Record<string, string>> = {
+  ENOSPC: FREE_SPACE,
+  EDQUOT: FREE_SPACE,
+  EFBIG: "Raise the limit on file size (ulimit -f).",
+  EACCES: "Check the permissions of that path and of the folders above it.",
+  EROFS: "Choose a folder that can be written.",
+  EMFILE: "Raise the limit on open files (ulimit -n), or use fewer --workers.",
+};
+
+/** Describes anything thrown. An error of the system gets `kind`, and a next step where one is known. */
+export function toFailure(error: unknown, kind: FailureKind = "job"): Failure {
+  if (error instanceof HowdahError) return error.failure;
+  const message = error instanceof Error ? error.message : String(error);
+  const code = errorCode(error);
+  const hint = code
+    ? SYSTEM_HINTS[code]
+    : "This looks like a fault in Howdah. Please report it, with the command.";
+  return { kind, message, hints: hint ? [hint] : [] };
+}
+
+/** Adds a place to an error that has none. */
+export function placed(error: unknown, place: string): HowdahError {
+  return new HowdahError({ place, ...toFailure(error) });
+}
+
+/** A failure as plain text: the cause first, the next steps last. */
+export function failureLines({ message, place, log = [], hints = [] }: Failure): string[] {
+  return [message, ...(place ? [`Where: ${place}`] : []), ...log, ...hints];
+}

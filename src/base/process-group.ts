@@ -1,0 +1,8 @@
+/** Kills a process that leads its own group, and everything that it started. */
+export function killGroup(pid: number | undefined): void {
+  try {
+    if (pid) process.kill(-pid, "SIGKILL");
+  } catch {
+    // The group has already ended.
+  }
+}

@@ -1,0 +1,57 @@
+import { formatBytes, plural } from "../base/units.ts";
+import type { JobEvent } from "../plan/events.ts";
+import type { Plan } from "../plan/plan.ts";
+import { JobProgress } from "../plan/progress.ts";
+import { attemptId } from "../task/attempt-name.ts";
+import { HeldLogs } from "./held-logs.ts";
+import { plainScreen, terminalScreen } from "./screens.ts";
+import { summaryLines } from "./summary.ts";
+import { colours, isTerminal, printable, warningLine } from "./terminal.ts";
+
+const TICK_MS = 100;
+
+/** Shows a job's events to a person: live bars on a terminal, plain lines elsewhere. */
+export async function showJob(plan: Plan, output: string): Promise<(event: JobEvent) => void> {
+  const progress = new JobProgress();
+  const stages = plan.reduce ? (["map", "reduce"] as const) : (["map"] as const);
+  const screen = isTerminal ? await terminalScreen(stages, progress) : plainScreen(stages, progress);
+  const logs = new HeldLogs((lines) =>
+    screen.print(isTerminal ? lines.map((line) => colours.dim(printable(line))) : lines),
+  );
+  const ticker = setInterval(() => {
+    logs.releaseOld();
+    screen.draw();
+  }, TICK_MS).unref();
+
+  return (event) => {
+    progress.apply(event, Date.now());
+    switch (event.kind) {
+      case "job-started":
+        return screen.print([describeStart(plan, event.workers)]);
+      case "status":
+        return screen.status(printable(event.text));
+      case "warning":
+        return screen.print([warningLine(event.text)]);
+      case "log":
+        return logs.hold(attemptId(event.attempt!), event.lines);
+      case "attempt-succeeded":
+        return logs.release(attemptId(event.attempt));
+      case "stage-finished":
+        return screen.draw();
+      case "job-succeeded":
+      case "job-failed":
+        clearInterval(ticker);
+        screen.close();
+        return screen.print(event.kind === "job-succeeded" ? summaryLines(plan, output, event) : []);
+      default:
+        return undefined;
+    }
+  };
+}
+
+function describeStart({ map, reduce }: Plan, workers: number): string {
+  const bytes = map.splits.reduce((sum, split) => sum + split.length, 0);
+  const files = map.splits.filter((split) => split.start === 0).length;
+  const tasks = `${plural(map.splits.length, "map task")}, ${plural(reduce?.shuffle.partitions ?? 0, "reducer")}`;
+  return `Reading ${formatBytes(bytes)} in ${plural(files, "file")}: ${tasks}, ${plural(workers, "worker")}`;
+}

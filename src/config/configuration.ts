@@ -1,0 +1,71 @@
+import { type HowdahError, usageError } from "../base/errors.ts";
+import { currentName } from "./old-names.ts";
+
+const MAX_EXPANSIONS = 20;
+const REFERENCE = /\$\{([^{}$ ]+)\}/;
+
+/** A job's properties under their current names, read as Hadoop's Configuration reads them. */
+export class Configuration {
+  readonly #values = new Map<string, string>();
+
+  set(name: string, value: string): void {
+    this.#values.set(currentName(name.trim()), value);
+  }
+
+  /** The expanded value. An empty one counts as unset, since Hadoop drops it on the way to a task. */
+  get(name: string): string | undefined {
+    const raw = this.#values.get(name);
+    return raw ? this.#expand(name, raw) : undefined;
+  }
+
+  /** Every property that has a value, expanded. */
+  entries(): [name: string, value: string][] {
+    return [...this.#values].filter(([, raw]) => raw).map(([name, raw]) => [name, this.#expand(name, raw)]);
+  }
+
+  integer(name: string, fallback: number, least = 0, most = Infinity): number {
+    const text = this.get(name)?.trim();
+    if (text === undefined) return fallback;
+    const value = /^([+-]?\d+|0x[\da-f]+)$/i.test(text) ? Number(text) : NaN;
+    if (value >= least && value <= most) return value;
+    const range =
+      most < Infinity ? ` from ${least} to ${most}` : least > -Infinity ? ` of ${least} or more` : "";
+    throw this.#invalid(name, `a whole number${range}`);
+  }
+
+  /** A share above 0, up to 1. */
+  fraction(name: string, fallback: number): number {
+    const value = Number(this.get(name) ?? fallback);
+    if (value > 0 && value <= 1) return value;
+    throw this.#invalid(name, "a number above 0, up to 1");
+  }
+
+  /** As in Hadoop, anything but `true` and `false` leaves the default. */
+  boolean(name: string, fallback: boolean): boolean {
+    const text = this.get(name)?.trim().toLowerCase();
+    return text === "true" || (text !== "false" && fallback);
+  }
+
+  #invalid(name: string, wanted: string): HowdahError {
+    return usageError(`${name} is "${this.get(name)}", but must be ${wanted}.`);
+  }
+
+  /** Replaces the innermost `${...}` again and again, and stops at the first that is unknown. */
+  #expand(name: string, raw: string): string {
+    let text = raw;
+    for (let round = 0; round < MAX_EXPANSIONS; round++) {
+      const match = REFERENCE.exec(text);
+      const value = match && this.#lookUp(match[1]!);
+      if (!match || value === null || value === undefined || value.includes(match[0])) return text;
+      text = text.slice(0, match.index) + value + text.slice(match.index + match[0].length);
+    }
+    throw usageError(`${name} needs more than ${MAX_EXPANSIONS} \${...} expansions.`, "Look for a cycle.");
+  }
+
+  #lookUp(reference: string): string | undefined {
+    const [, variable, operator, fallback] = /^env\.(.+?)(?:(:?-)(.*))?$/s.exec(reference) ?? [];
+    if (variable === undefined) return this.#values.get(currentName(reference));
+    const value = process.env[variable];
+    return operator === ":-" ? value || fallback : (value ?? fallback);
+  }
+}

@@ -1,0 +1,76 @@
+import { type ByteSource, chunksOf } from "../base/bytes.ts";
+import { codecOf } from "../codecs/codec.ts";
+import { storageOf } from "../storage/stores.ts";
+import type { Split } from "./split.ts";
+
+const LF = 10;
+const CR = 13;
+
+export interface TextSplit extends ByteSource {
+  /** Where the first record starts in the file, or in its decoded bytes. */
+  readonly offset: number;
+}
+
+/**
+ * The bytes of a split's whole records, decoded. `delimiter` replaces line ends, and `onRead` is told of
+ * each read from the file.
+ */
+export async function openTextSplit(
+  split: Split,
+  delimiter: Buffer | undefined,
+  onRead: (bytes: number) => Promise<void>,
+): Promise<TextSplit> {
+  // As in Hadoop's LineRecordReader, a record that starts exactly on a boundary belongs to the earlier
+  // split. Both neighbours look for the same record end, so no record is lost or read twice.
+  const limit = split.start + split.length;
+  const offset = split.start === 0 ? 0 : await findRecordEnd(split, split.start, delimiter);
+  const end = offset > limit ? offset : await findRecordEnd(split, limit, delimiter);
+  const codec = await codecOf(split.file)?.load?.();
+  const file = storageOf(split.file).open(split.file, offset, end);
+  const counted: ByteSource = {
+    async read(space) {
+      const count = await file.read(space);
+      await onRead(count);
+      return count;
+    },
+    [Symbol.asyncDispose]: () => file[Symbol.asyncDispose](),
+  };
+  const plain = codec?.decode(counted) ?? counted;
+  return {
+    offset,
+    read: (space) => plain.read(space),
+    async [Symbol.asyncDispose]() {
+      await plain[Symbol.asyncDispose]();
+      await file[Symbol.asyncDispose]();
+    },
+  };
+}
+
+/** The offset after the first record end that starts at or after `from`. */
+async function findRecordEnd({ file, fileBytes }: Split, from: number, delimiter?: Buffer): Promise<number> {
+  if (from >= fileBytes) return fileBytes;
+  await using source = storageOf(file).open(file, from, fileBytes);
+  let position = from;
+  let carried: Buffer = Buffer.alloc(0);
+  for await (const chunk of chunksOf(source)) {
+    const bytes = Buffer.concat([carried, chunk]);
+    const end = delimiter ? endOfDelimiter(bytes, delimiter) : endOfLine(bytes);
+    if (end > 0) return position + end;
+    carried = bytes.subarray(-(delimiter?.length ?? 1));
+    position += bytes.length - carried.length;
+  }
+  return fileBytes;
+}
+
+function endOfDelimiter(bytes: Buffer, delimiter: Buffer): number {
+  const at = bytes.indexOf(delimiter);
+  return at < 0 ? 0 : at + delimiter.length;
+}
+
+/** 0 if there is no line end, or only a last CR that an LF may yet follow. */
+function endOfLine(bytes: Buffer): number {
+  const lf = bytes.indexOf(LF);
+  const cr = bytes.indexOf(CR);
+  if (cr < 0 || (lf >= 0 && lf <= cr + 1)) return lf + 1;
+  return cr === bytes.length - 1 ? 0 : cr + 1;
+}

@@ -1,0 +1,93 @@
+// Hadoop's option syntax: one dash before a whole word, and several values after some options. No
+// argument library reads that, so one table drives both the parser and the help.
+import { usageError } from "../base/errors.ts";
+import { suggest } from "../base/suggest.ts";
+
+export interface OptionRule {
+  /** What the help calls the value. Absent for a switch. */
+  readonly value?: string;
+  /** Takes every word up to the next option. */
+  readonly greedy?: boolean;
+  /** Absent for an option that the help leaves out. */
+  readonly help?: string;
+}
+
+export type OptionTable<Name extends string> = Readonly<Record<Name, OptionRule>>;
+
+export interface Options<Name extends string> {
+  has(name: Name): boolean;
+  /** As in Hadoop, the first of several wins. */
+  first(name: Name): string | undefined;
+  all(name: Name): readonly string[];
+}
+
+/** Word processors and web pages turn a leading hyphen into a dash. */
+const PASTED_DASH = /^[\u2010-\u2015\u2212]/;
+
+export async function parseOptions<Name extends string>(
+  args: readonly string[],
+  table: OptionTable<Name>,
+  warn: (text: string) => void,
+): Promise<Options<Name>> {
+  const names = Object.keys(table) as Name[];
+  const found = new Map<Name, string[]>();
+  const identify = (word: string): { name: Name; attached?: string } | undefined => {
+    const typed = word.replace(PASTED_DASH, "-");
+    const [, flag = typed, attached] = /^(--[\w-]+)=(.*)$/s.exec(typed) ?? /^(-D)(.+)$/s.exec(typed) ?? [];
+    // Hadoop's parser takes two dashes for one.
+    const name = names.find(
+      (known) => known === flag || `-${known}` === flag || (typed !== word && known === `-${flag}`),
+    );
+    return name && { name, attached };
+  };
+
+  for (let at = 0; at < args.length;) {
+    const word = args[at++]!;
+    const option = identify(word);
+    if (!option) throw await unexpected(word, args[at - 2], names);
+    if (PASTED_DASH.test(word)) warn(`Reading ${word} as ${option.name}. Hadoop would refuse that dash.`);
+    const rule = table[option.name];
+    const values = option.attached === undefined ? [] : [option.attached];
+    const wantsMore = (): boolean =>
+      values.length === 0
+        ? rule.value !== undefined
+        : rule.greedy === true && !/^[-\u2010-\u2015\u2212]/.test(args[at]!);
+    while (at < args.length && wantsMore() && !identify(args[at]!)) values.push(args[at++]!);
+    if (rule.value !== undefined && values.length === 0)
+      throw usageError(`${option.name} needs a value: ${option.name} ${rule.value}`);
+    if (rule.value === undefined && values.length > 0) throw usageError(`${option.name} takes no value.`);
+    if (!found.has(option.name)) found.set(option.name, []);
+    for (const value of values) found.get(option.name)!.push(value);
+  }
+  return {
+    has: (name) => found.has(name),
+    first: (name) => found.get(name)?.[0],
+    all: (name) => found.get(name) ?? [],
+  };
+}
+
+async function unexpected(
+  word: string,
+  previous: string | undefined,
+  names: readonly string[],
+): Promise<Error> {
+  if (!word.startsWith("-") && !PASTED_DASH.test(word)) {
+    return usageError(
+      `Unexpected argument "${word}"${previous === undefined ? "" : ` after "${previous}"`}.`,
+      "A command with arguments goes in quotes, as in -mapper 'python3 map.py'.",
+    );
+  }
+  const near = await suggest(word, names);
+  return usageError(
+    `Unrecognized option: ${word}`,
+    near ? `Did you mean ${near}?` : "-help lists the options.",
+  );
+}
+
+export function describeOptions(table: OptionTable<string>): string {
+  const rows = Object.entries(table).flatMap(([name, { value, greedy, help }]) =>
+    help ? [{ usage: `${name}${value ? ` ${value}` : ""}${greedy ? "..." : ""}`, help }] : [],
+  );
+  const width = Math.max(...rows.map(({ usage }) => usage.length));
+  return rows.map(({ usage, help }) => `  ${usage.padEnd(width)}  ${help}\n`).join("");
+}

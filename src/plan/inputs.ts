@@ -1,0 +1,103 @@
+import { type HowdahError, submissionError } from "../base/errors.ts";
+import { shellQuote } from "../base/shell-quote.ts";
+import { codecOf } from "../codecs/codec.ts";
+import type { Configuration } from "../config/configuration.ts";
+import { glob, hasWildcard, splitPathList } from "../storage/glob.ts";
+import { childOf, displayed, isHidden, nameOf, resolveLocation } from "../storage/location.ts";
+import type { FileInfo } from "../storage/storage.ts";
+import { storageOf } from "../storage/stores.ts";
+
+const RECURSIVE = "mapreduce.input.fileinputformat.input.dir.recursive";
+const IGNORE_FOLDERS = "mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs";
+
+/** The files that lists of paths and globs stand for, in order and checked, as Hadoop's FileInputFormat finds them. */
+export async function listInputs(lists: readonly string[], conf: Configuration): Promise<FileInfo[]> {
+  const files: FileInfo[] = [];
+  const recursive = conf.boolean(RECURSIVE, false);
+
+  async function add(info: FileInfo, isNested: boolean): Promise<void> {
+    if (info.kind !== "folder") {
+      await checkFile(info);
+      files.push(info);
+    } else if (!isNested || recursive) {
+      const storage = storageOf(info.location);
+      for (const name of await storage.list(info.location)) {
+        const child = isHidden(name) ? undefined : await storage.stat(childOf(info.location, name));
+        if (child) await add(child, true);
+        else if (!isHidden(name)) throw unreadableName(info, name);
+      }
+    } else if (!conf.boolean(IGNORE_FOLDERS, false)) {
+      throw submissionError(
+        `Not a file: ${displayed(info.location)} is a folder inside an input folder.`,
+        `To read folders within folders, add: -D ${RECURSIVE}=true`,
+      );
+    }
+  }
+
+  for (const list of lists) {
+    for (const pattern of splitPathList(list)) {
+      const matches = pattern === "" ? [] : await glob(pattern);
+      const visible = matches.filter(({ location }) => !isHidden(nameOf(location)));
+      if (visible.length === 0) throw await nothingToRead(pattern, list, matches);
+      for (const match of visible) await add(match, false);
+    }
+  }
+  return files;
+}
+
+async function checkFile({ location, kind }: FileInfo): Promise<void> {
+  if (kind === "other") {
+    throw submissionError(
+      `The input ${displayed(location)} is a pipe, a device or a broken link, not a file.`,
+      "Save the data to a file first.",
+    );
+  }
+  const codec = codecOf(location);
+  if (codec && !codec.load) {
+    throw submissionError(
+      `The input ${displayed(location)} needs ${codec.className}, which Howdah lacks.`,
+      "Unpack it first.",
+    );
+  }
+  await storageOf(location).checkReadable(location);
+}
+
+function unreadableName(folder: FileInfo, name: string): HowdahError {
+  return submissionError(
+    `The input ${displayed(childOf(folder.location, name))} was listed, but cannot be found.`,
+    "If its name is not UTF-8, rename it. Otherwise wait until the folder has stopped changing.",
+  );
+}
+
+async function nothingToRead(
+  pattern: string,
+  list: string,
+  hidden: readonly FileInfo[],
+): Promise<HowdahError> {
+  if (pattern === "")
+    return submissionError(
+      `The input list "${list}" has an empty path.`,
+      "Look for a stray comma or an unset variable.",
+    );
+  const cause = hasWildcard(pattern)
+    ? `Input Pattern ${pattern} matches 0 files.`
+    : `Input path does not exist: ${pattern}`;
+  if (hidden.length > 0) {
+    const name = displayed(hidden[0]!.location);
+    return submissionError(
+      `The input ${name} is hidden: names that start with _ or . are never read.`,
+      "Rename it.",
+    );
+  }
+  for (const literal of new Set([pattern, list])) {
+    const location = resolveLocation(literal);
+    if (await storageOf(location).stat(location)) {
+      const escaped = shellQuote(literal.replace(/[\\*?[\]{},]/g, "\\$&"));
+      return submissionError(
+        cause,
+        `That name is read as a pattern or a list. To read the file itself, write ${escaped}`,
+      );
+    }
+  }
+  return submissionError(cause, `Check the spelling. Relative paths start at ${process.cwd()}.`);
+}

@@ -1,0 +1,32 @@
+import { KIB, MIB } from "../base/units.ts";
+import type { Configuration } from "../config/configuration.ts";
+import { MAX_MERGE_FACTOR, type ShuffleSpec } from "../shuffle/spec.ts";
+
+const MAX_REDUCERS = 100_000;
+/** Records and entries of this size sort within the processor's cache. */
+const FAST_SORT_BYTES = 16 * MIB;
+/** With many partitions a larger buffer keeps runs from becoming crumbs. */
+const SORT_BYTES_PER_PARTITION = 32 * KIB;
+
+export function reducerCount(conf: Configuration): number {
+  return conf.integer("mapreduce.job.reduces", 1, 0, MAX_REDUCERS);
+}
+
+/** A combiner can see where the buffer is cut, so with one the size is Hadoop's. Otherwise speed decides. */
+export function shuffleSizes(
+  conf: Configuration,
+  combines: boolean,
+): Pick<ShuffleSpec, "partitions" | "sortBytes" | "mergeFactor"> {
+  const partitions = reducerCount(conf);
+  const bufferBytes = conf.integer("mapreduce.task.io.sort.mb", 100, 1, 2047) * MIB;
+  const hadoopBytes = Math.ceil(bufferBytes * conf.fraction("mapreduce.map.sort.spill.percent", 0.8));
+  const fastBytes = Math.max(FAST_SORT_BYTES, partitions * SORT_BYTES_PER_PARTITION);
+  return {
+    partitions,
+    sortBytes: Math.min(hadoopBytes, combines ? 1024 * MIB : fastBytes),
+    mergeFactor: Math.min(
+      conf.integer("mapreduce.task.io.sort.factor", MAX_MERGE_FACTOR, 2),
+      MAX_MERGE_FACTOR,
+    ),
+  };
+}

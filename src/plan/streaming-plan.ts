@@ -1,0 +1,152 @@
+import { resolve } from "node:path";
+import { CODECS } from "../codecs/codec.ts";
+import type { Configuration } from "../config/configuration.ts";
+import { splitPathList } from "../storage/glob.ts";
+import { localLocation, resolveLocation } from "../storage/location.ts";
+import { storageOf } from "../storage/stores.ts";
+import type { Role, StreamingSpec } from "../streaming/spec.ts";
+import { variableName } from "../streaming/variables.ts";
+import { listInputs } from "./inputs.ts";
+import { type Plan, type ReduceStage, newJobId } from "./plan.ts";
+import { planShipping } from "./shipping.ts";
+import { reducerCount, shuffleSizes } from "./shuffle-settings.ts";
+import { planSplits } from "./splits.ts";
+import { stockClass } from "./stock-classes.ts";
+import { planKeys } from "./streaming-keys.ts";
+import { planScripts } from "./streaming-scripts.ts";
+
+/** Linux refuses a variable over 128 KiB, and a long list of inputs gets there. */
+const MAX_VARIABLE_LENGTH = 32_000;
+
+/** A Streaming job as its command line describes it. */
+export interface StreamingRequest {
+  readonly conf: Configuration;
+  /** Each a comma-separated list of paths and globs. */
+  readonly inputs: readonly string[];
+  readonly output: string;
+  readonly overwrite: boolean;
+  readonly commands: Readonly<Partial<Record<Role, string>>>;
+  readonly partitioner?: string;
+  readonly files: readonly string[];
+  readonly commandEnvironment: Readonly<Record<string, string>>;
+}
+
+/** Checks everything that can be checked before a task starts, and changes nothing. */
+export async function planStreamingJob(
+  request: StreamingRequest,
+  warn: (text: string) => void,
+): Promise<Plan> {
+  const { conf, commandEnvironment } = request;
+  const reducers = reducerCount(conf);
+  const given = planShipping(request.files);
+  const files = await listInputs(request.inputs, conf);
+  const splits = planSplits(files, conf);
+  const commands = reducers > 0 ? request.commands : { mapper: request.commands.mapper };
+  const { scripts, shipped, shufflesPlainLines } = planScripts({
+    conf,
+    commands,
+    commandEnvironment,
+    shipped: given,
+    warn,
+  });
+  const output = {
+    location: resolveLocation(request.output),
+    overwrite: request.overwrite,
+    marksSuccess: conf.boolean("mapreduce.fileoutputcommitter.marksuccessfuljobs", true),
+    sources: [
+      ...request.inputs.flatMap(splitPathList).map((path) => resolveLocation(path)),
+      ...files.map(({ location }) => location),
+      ...shipped.map(({ source }) => localLocation(source)),
+    ],
+  };
+  await storageOf(output.location).checkOutput(output);
+
+  const name = conf.get("mapreduce.job.name") ?? "streamjob";
+  const program: StreamingSpec = {
+    kind: "streaming",
+    ...scripts,
+    recordDelimiter: conf.get("textinputformat.record.delimiter"),
+    outputSeparator: conf.get("mapreduce.output.textoutputformat.separator") ?? "\t",
+    outputCodec: outputCodec(conf),
+    failsOnNonZeroExit: conf.boolean("stream.non.zero.exit.is.failure", true),
+    reporterPrefix: conf.get("stream.stderr.reporter.prefix") ?? "reporter:",
+    properties: asVariables(conf, {
+      "mapreduce.job.name": name,
+      "mapreduce.job.maps": String(splits.length),
+      "mapreduce.job.reduces": String(reducers),
+      "mapreduce.input.fileinputformat.inputdir": request.inputs
+        .flatMap(splitPathList)
+        .map((path) => resolveLocation(path))
+        .join(","),
+      "mapreduce.input.fileinputformat.numinputfiles": String(files.length),
+      "mapreduce.output.fileoutputformat.outputdir": output.location,
+    }),
+    commandEnvironment,
+    launchFolder: process.cwd(),
+  };
+  const keys = planKeys({ conf, partitioner: request.partitioner, keysAreOffsets: !program.mapper, warn });
+  const reduce: ReduceStage = {
+    shuffle: { ...shuffleSizes(conf, program.combiner !== undefined), ...keys },
+    copiesWithBytesPerRecord:
+      shufflesPlainLines && reduceOnlyCopies(program)
+        ? Buffer.byteLength(program.outputSeparator) + 1
+        : undefined,
+  };
+  const mapOnlyCopies =
+    (program.mapper?.copiesInput ?? true) && !program.combiner && program.recordDelimiter === undefined;
+  const scratchRoot = conf.get("mapreduce.cluster.local.dir")?.split(",")[0]!.trim();
+  return {
+    version: 1,
+    jobId: newJobId(),
+    name,
+    program,
+    shipped,
+    map: { splits, divisible: reducers > 0 && mapOnlyCopies },
+    reduce: reducers > 0 ? reduce : undefined,
+    output,
+    scratchRoot: scratchRoot && resolve(scratchRoot),
+  };
+}
+
+/** Whether a part file is exactly its sorted records, with the output separator between key and value. */
+function reduceOnlyCopies({
+  reducer,
+  combiner,
+  outputSeparator,
+  outputCodec: codec,
+}: StreamingSpec): boolean {
+  if (combiner || codec) return false;
+  if (!reducer) return true;
+  const { copiesInput, inputSeparator, outputRule } = reducer;
+  return (
+    copiesInput &&
+    outputRule.keyFields === 1 &&
+    outputRule.separator === inputSeparator &&
+    inputSeparator === outputSeparator
+  );
+}
+
+function outputCodec(conf: Configuration): string | undefined {
+  const setting = "mapreduce.output.fileoutputformat.compress.codec";
+  if (!conf.boolean("mapreduce.output.fileoutputformat.compress", false)) return undefined;
+  const usable = CODECS.filter((codec) => codec.load);
+  const className = stockClass(
+    setting,
+    conf.get(setting) ?? "DefaultCodec",
+    usable.map((codec) => codec.className),
+  );
+  return usable.find((codec) => codec.className === className)!.extension;
+}
+
+function asVariables(conf: Configuration, derived: Readonly<Record<string, string>>): Record<string, string> {
+  const limit = conf.integer("stream.jobconf.truncate.limit", -1, -Infinity);
+  const shortened = Object.entries(derived).map(
+    ([name, value]) => [name, value.slice(0, MAX_VARIABLE_LENGTH)] as const,
+  );
+  return Object.fromEntries(
+    [...conf.entries(), ...shortened].map(([name, value]) => [
+      variableName(name),
+      limit < 0 ? value : value.slice(0, limit),
+    ]),
+  );
+}

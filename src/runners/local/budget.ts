@@ -1,0 +1,23 @@
+import { MIB } from "../../base/units.ts";
+import type { Plan } from "../../plan/plan.ts";
+import { MERGE_MEMORY_BYTES } from "../../shuffle/merge-passes.ts";
+import { sortMemoryBytes } from "../../shuffle/sort-buffer.ts";
+
+/** Node itself, its heap, and the buffers of pipes and decoders that wait for the garbage collector. */
+const PROCESS_BYTES = 80 * MIB;
+
+export interface Budget {
+  readonly workers: number;
+  /** What the job takes with that many. It exceeds the limit only if one worker does. */
+  readonly memoryBytes: number;
+}
+
+/** Memory decides how many tasks run at once, and never how a task works: that could show in the output. */
+export function planBudget(plan: Plan, maxWorkers: number, limitBytes: number): Budget {
+  const bufferBytes = plan.reduce
+    ? Math.max(sortMemoryBytes(plan.reduce.shuffle.sortBytes), MERGE_MEMORY_BYTES)
+    : 0;
+  const workerBytes = PROCESS_BYTES + bufferBytes;
+  const workers = Math.max(1, Math.min(maxWorkers, Math.floor((limitBytes - PROCESS_BYTES) / workerBytes)));
+  return { workers, memoryBytes: PROCESS_BYTES + workers * workerBytes };
+}

@@ -1,0 +1,44 @@
+// What this machine, or the container around us, allows.
+import { existsSync, readFileSync, statfsSync } from "node:fs";
+import { availableParallelism, tmpdir, totalmem } from "node:os";
+import { dirname, join } from "node:path";
+
+const TMPFS = 0x01_02_19_94;
+
+function readText(path: string): string {
+  return existsSync(path) ? readFileSync(path, "utf8") : "";
+}
+
+/** The cores that CPU quotas leave. Node 20 counts only those that the process may be scheduled on. */
+export function usableCores(
+  cgroupRoot = "/sys/fs/cgroup",
+  membership = readText("/proc/self/cgroup"),
+): number {
+  let cores = availableParallelism();
+  for (const [, controllers = "", path = ""] of membership.matchAll(/^\d+:([^:]*):(\/.*)$/gm)) {
+    const isUnified = controllers === "";
+    if (!isUnified && !controllers.split(",").includes("cpu")) continue;
+    // Any ancestor may set a quota, and a container sees its own group as the root.
+    for (let group = path; ; group = dirname(group)) {
+      const folder = join(cgroupRoot, isUnified ? "" : "cpu", group);
+      const [quota, period] = isUnified
+        ? readText(join(folder, "cpu.max")).split(" ")
+        : ["cpu.cfs_quota_us", "cpu.cfs_period_us"].map((name) => readText(join(folder, name)));
+      const allowed = Number(quota) / Number(period);
+      if (allowed > 0) cores = Math.min(cores, Math.ceil(allowed));
+      if (group === "/") break;
+    }
+  }
+  return cores;
+}
+
+/** Half of what there is: the rest is for the user's scripts and the page cache. */
+export function defaultMemoryBytes(): number {
+  return Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2;
+}
+
+/** Spills exist to leave memory, so they avoid a /tmp that lives there. */
+export function defaultScratchRoot(): string {
+  const isInMemory = !process.env.TMPDIR && existsSync("/var/tmp") && statfsSync(tmpdir()).type === TMPFS;
+  return isInMemory ? "/var/tmp" : tmpdir();
+}

@@ -1,0 +1,63 @@
+import { mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { toFailure } from "../../base/errors.ts";
+import { streamingProgram } from "../../streaming/program.ts";
+import type { Program } from "../../task/program.ts";
+import { runTask } from "../../task/run-task.ts";
+import { WorkFolder } from "../../task/work-folder.ts";
+import { Kernel } from "../../wasm/kernel.ts";
+import type { JobSetup, WorkerMessage, WorkerRequest } from "./worker.ts";
+
+interface HostedJob {
+  readonly program: Program;
+  readonly workFolder: WorkFolder;
+  readonly tempFolder: string;
+}
+
+/** The inside of a worker: what it keeps from one task to the next. */
+export class TaskHost {
+  readonly #send: (message: WorkerMessage) => Promise<void>;
+  readonly #kernel = new Kernel();
+  #job: HostedJob | undefined;
+
+  constructor(send: (message: WorkerMessage) => Promise<void>) {
+    this.#send = send;
+  }
+
+  /** Ends by sending the outcome, and never throws. */
+  async handle({ job, task }: WorkerRequest): Promise<void> {
+    const send = this.#send;
+    try {
+      if (job) this.#job = host(job);
+      const { program, workFolder, tempFolder } = this.#job!;
+      this.#kernel.reset();
+      workFolder.reset();
+      for (const name of readdirSync(tempFolder))
+        rmSync(join(tempFolder, name), { recursive: true, force: true });
+      const result = await runTask(program, task, {
+        kernel: this.#kernel,
+        workFolder: workFolder.path,
+        tempFolder,
+        report: send,
+        adopt(pid) {
+          void send({ kind: "group", pid, isRunning: true });
+          return { [Symbol.dispose]: () => void send({ kind: "group", pid, isRunning: false }) };
+        },
+      });
+      await send({ kind: "succeeded", result });
+    } catch (error) {
+      await send({ kind: "failed", failure: toFailure(error) });
+    }
+  }
+}
+
+function host({ program, shipped, scratchFolder }: JobSetup): HostedJob {
+  const folder = mkdtempSync(join(scratchFolder, "worker-"));
+  const tempFolder = join(folder, "tmp");
+  mkdirSync(tempFolder);
+  return {
+    program: streamingProgram(program, join(folder, "pipe-")),
+    workFolder: new WorkFolder(join(folder, "work"), shipped),
+    tempFolder,
+  };
+}

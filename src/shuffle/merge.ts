@@ -1,0 +1,68 @@
+import { KIB } from "../base/units.ts";
+import { type Kernel, Region } from "../wasm/kernel.ts";
+import { BATCH_BYTES, MAX_HEADER_BYTES, type Records } from "../wasm/records.ts";
+import { type Run, readRun } from "./spill-file.ts";
+
+const SMALLEST_READ_BYTES = 32 * KIB;
+const LARGEST_READ_BYTES = 128 * KIB;
+const CURSOR_WORDS = 4;
+const FINISHED = -2;
+
+export interface MergedRecords extends Records {
+  /** How many of the records differ in key from the one before. */
+  readonly groups: number;
+  /** How often a run stepped back to a smaller key, which only a combiner can cause. */
+  readonly descents: number;
+}
+
+/** The memory that merging a run takes. The kernel compares each record with the next, so both must fit. */
+export function windowBytes(run: Run, readBytes = SMALLEST_READ_BYTES): number {
+  return Math.min(run.bytes, Math.max(readBytes, 2 * run.largestRecord + MAX_HEADER_BYTES));
+}
+
+/** Merges runs in one pass. Among equal keys, an earlier run comes first. */
+export function* mergeRuns(
+  kernel: Kernel,
+  runs: readonly Run[],
+  memoryBytes: number,
+): Generator<MergedRecords> {
+  if (runs.length === 0) return;
+  const readBytes = Math.max(
+    SMALLEST_READ_BYTES,
+    Math.min(LARGEST_READ_BYTES, Math.floor(memoryBytes / runs.length)),
+  );
+  const sizes = runs.map((run) => windowBytes(run, readBytes));
+  using memory = new Region(
+    kernel,
+    sizes.reduce((sum, size) => sum + size),
+  );
+  using cursors = new Region(kernel, 4 * CURSOR_WORDS * runs.length);
+  using tree = new Region(kernel, 3 * 8 * runs.length);
+  using out = new Region(kernel, BATCH_BYTES);
+
+  let top = memory.start;
+  const windows = runs.map((run, index) => ({ run, start: top, end: (top += sizes[index]!), bytesRead: 0 }));
+  const refill = (index: number): void => {
+    const window = windows[index]!;
+    const cursor = cursors.start / 4 + CURSOR_WORDS * index;
+    const [next, filled] = [kernel.words[cursor]!, kernel.words[cursor + 1]!];
+    kernel.bytes.copyWithin(window.start, next, filled);
+    const start = window.start + filled - next;
+    const end = Math.min(window.end, start + window.run.bytes - window.bytesRead);
+    if (end === start) throw new Error(`The spill file ${window.run.file} is damaged.`);
+    readRun(window.run, window.bytesRead, kernel.view({ start, end }));
+    window.bytesRead += end - start;
+    kernel.words.set([window.start, end, Number(window.bytesRead < window.run.bytes)], cursor);
+  };
+
+  kernel.bytes.fill(0, cursors.start, cursors.end);
+  runs.forEach((_, index) => refill(index));
+  kernel.call.startMerge(cursors.start, runs.length, tree.start);
+  for (let status = 0; status !== FINISHED;) {
+    status = kernel.call.mergeRecords(cursors.start, runs.length, tree.start, out.start, out.capacity);
+    const records = kernel.reportedRecords();
+    if (records.count > 0)
+      yield { ...records, groups: kernel.result("groups"), descents: kernel.result("descents") };
+    if (status >= 0) refill(status);
+  }
+}

@@ -1,0 +1,83 @@
+import { closeSync, fdatasync, fsync, openSync, readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { errorCode, placed } from "../base/errors.ts";
+import { MIB } from "../base/units.ts";
+
+const POLL_MS = 10;
+const FLUSH_STEP_BYTES = 4 * MIB;
+/** Flushes in flight together share the file system's journal commits. */
+const PARALLEL_FLUSHES = 16;
+
+async function flush(path: string, sync: typeof fsync): Promise<void> {
+  const descriptor = openSync(path, "r");
+  try {
+    await promisify(sync)(descriptor);
+  } catch (error) {
+    // Some network and virtual file systems cannot flush a folder.
+    if (errorCode(error) !== "EINVAL") throw placed(error, path);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Puts files or folders safely on the disk. */
+export async function flushAll(paths: readonly string[]): Promise<void> {
+  const queue = paths.values();
+  const drain = async (): Promise<void> => {
+    for (const path of queue) await flush(path, fsync);
+  };
+  await Promise.all(Array.from({ length: PARALLEL_FLUSHES }, drain));
+}
+
+/** Flushes files while tasks still write them, so that the disk works beside the cores and no task waits. */
+export class BackgroundFlusher {
+  /** For each watched folder, how much of each file was there at its last flush. */
+  readonly #folders = new Map<string, Map<string, number>>();
+  readonly #flushing = new Map<string, Promise<void>>();
+  readonly #timer = setInterval(() => this.#poll(), POLL_MS).unref();
+  #failure: Error | undefined;
+
+  watch(folder: string): void {
+    this.#folders.set(folder, new Map());
+  }
+
+  forget(folder: string): void {
+    this.#folders.delete(folder);
+  }
+
+  /** Throws if any flush failed: the system reports a lost write only once. */
+  async stop(): Promise<void> {
+    clearInterval(this.#timer);
+    await Promise.all(this.#flushing.values());
+    if (this.#failure) throw this.#failure;
+  }
+
+  #poll(): void {
+    for (const [folder, flushed] of this.#folders) {
+      for (const [path, bytes] of storedBytes(folder)) {
+        if (this.#flushing.has(path) || bytes - (flushed.get(path) ?? 0) < FLUSH_STEP_BYTES) continue;
+        flushed.set(path, bytes);
+        const done = flush(path, fdatasync).catch((error: Error) => {
+          if (errorCode(error) !== "ENOENT") this.#failure ??= error;
+        });
+        this.#flushing.set(
+          path,
+          done.finally(() => this.#flushing.delete(path)),
+        );
+      }
+    }
+  }
+}
+
+/** The part files of a folder, with the space that they take: a file written in ranges has holes. */
+function storedBytes(folder: string): [path: string, bytes: number][] {
+  try {
+    if (!statSync(folder, { throwIfNoEntry: false })) return [];
+    const parts = readdirSync(folder).filter((name) => name.startsWith("part-"));
+    return parts.map((name) => [join(folder, name), statSync(join(folder, name)).blocks * 512]);
+  } catch {
+    // The task is changing the folder. Whatever is missed here is flushed before publishing.
+    return [];
+  }
+}

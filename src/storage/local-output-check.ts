@@ -1,0 +1,88 @@
+import { accessSync, constants, existsSync, lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { submissionError } from "../base/errors.ts";
+import { shellQuote } from "../base/shell-quote.ts";
+import { displayed, isHidden, localLocation, localPath } from "./location.ts";
+import type { OutputRequest } from "./storage.ts";
+
+export interface OutputTarget {
+  /** The output's path, with links resolved. */
+  readonly path: string;
+  readonly exists: boolean;
+  /** The nearest folder above it that exists, and so is on the same file system. */
+  readonly anchor: string;
+}
+
+const CHOOSE_ANOTHER = "Choose another output folder.";
+
+/** Finds where the output goes, and throws if publishing there could fail or destroy something. */
+export function checkLocalOutput(request: OutputRequest): OutputTarget {
+  const given = localPath(request.location);
+  const shown = displayed(request.location);
+  let existing = given;
+  while (!existsSync(existing)) existing = dirname(existing);
+  const exists = existing === given;
+  const real = realpathSync(existing);
+  const target = {
+    path: join(real, relative(existing, given)),
+    exists,
+    anchor: exists ? dirname(real) : real,
+  };
+
+  if (!statSync(real).isDirectory()) {
+    const cause = exists ? "it is a file" : `${displayed(localLocation(existing))} is a file`;
+    throw submissionError(`The output ${shown} cannot be a folder: ${cause}.`, CHOOSE_ANOTHER);
+  }
+  if (exists) checkReplaceable(request, target);
+  else if (lstatSync(given, { throwIfNoEntry: false })) {
+    throw submissionError(`The output ${shown} is a link that leads nowhere.`, CHOOSE_ANOTHER);
+  }
+  try {
+    accessSync(target.anchor, constants.W_OK | constants.X_OK);
+  } catch {
+    throw submissionError(
+      `The output ${shown} cannot be made: ${target.anchor} is not writable.`,
+      CHOOSE_ANOTHER,
+    );
+  }
+  return target;
+}
+
+function checkReplaceable(request: OutputRequest, target: OutputTarget): void {
+  const shown = displayed(request.location);
+  const obstacle = findObstacle(request, target);
+  if (!request.overwrite) {
+    const replace = `Add --overwrite to replace it once the job has succeeded, or delete it: rm -r ${shellQuote(shown)}`;
+    throw submissionError(`Output directory ${shown} already exists.`, obstacle ? CHOOSE_ANOTHER : replace);
+  }
+  if (obstacle) throw submissionError(`--overwrite will not replace ${shown}: ${obstacle}.`, CHOOSE_ANOTHER);
+}
+
+function findObstacle({ sources }: OutputRequest, { path, anchor }: OutputTarget): string | undefined {
+  const folder = statSync(path);
+  const holds = (other: string): boolean => {
+    // By identity, since one folder can have several names: letter case on macOS, or a bind mount.
+    for (let at = other; ; at = dirname(at)) {
+      const stats = statSync(at, { throwIfNoEntry: false });
+      if (stats?.dev === folder.dev && stats.ino === folder.ino) return true;
+      if (at === dirname(at)) return false;
+    }
+  };
+  if (holds(process.cwd())) return "it holds the working folder";
+  const source = sources.find((location) => {
+    const file = localPath(location);
+    return existsSync(file) && (holds(file) || holds(realpathSync(file)));
+  });
+  if (source) return `it holds ${displayed(source)}, which the job reads`;
+  if (folder.dev !== statSync(anchor).dev) return "it is a mount point, so use a folder inside it";
+
+  const entries = readdirSync(path, { withFileTypes: true });
+  if (entries.some(({ name }) => name === "_SUCCESS")) return undefined;
+  // A hidden folder may be a repository; the only one that a job leaves is Hadoop's own.
+  const stranger = entries.find((entry) =>
+    entry.isDirectory()
+      ? entry.name !== "_temporary" && entry.name !== "_logs"
+      : !entry.name.startsWith("part-") && !isHidden(entry.name),
+  );
+  return stranger && `it holds ${stranger.name}, so it does not look like a job's output`;
+}

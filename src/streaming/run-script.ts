@@ -1,0 +1,75 @@
+import type { Counters } from "../base/counters.ts";
+import { killGroup } from "../base/process-group.ts";
+import { streamSource } from "../base/stream-source.ts";
+import { type Lines, readLines } from "../formats/lines.ts";
+import type { Split } from "../formats/split.ts";
+import type { TaskContext } from "../task/program.ts";
+import { feed } from "./feed.ts";
+import type { PipeSupply } from "./pipes.ts";
+import type { Script, StreamingSpec } from "./spec.ts";
+import { readStderr } from "./stderr.ts";
+import { taskVariables } from "./variables.ts";
+
+export interface ScriptRun {
+  readonly script: Script;
+  readonly spec: StreamingSpec;
+  readonly context: TaskContext;
+  /** The task's split, if it is a map task. */
+  readonly split?: Split;
+  /** Where the script's own counters go. */
+  readonly counters: Counters;
+}
+
+export type Exit =
+  | { readonly code: number }
+  | { readonly signal: NodeJS.Signals }
+  | { readonly error: Error };
+
+/** Runs a script on `input`, and yields what it prints. Throws, at the end, if it failed. */
+export async function* runScript(
+  run: ScriptRun,
+  input: AsyncIterable<Lines>,
+  supply: PipeSupply,
+): AsyncGenerator<Lines> {
+  const { script, spec, context } = run;
+  const env = { ...process.env, ...taskVariables(spec, context, run.split) };
+  using pipes = supply.spawn(script.argv, { cwd: context.workFolder, env, detached: true });
+  const { child, stdout, stderr } = pipes;
+  using _group = child.pid === undefined ? undefined : context.adopt(child.pid);
+  const exited = new Promise<Exit>((resolve) => {
+    child.once("error", (error) => resolve({ error }));
+    child.once("exit", (code, signal) => resolve(signal ? { signal } : { code: code! }));
+  });
+  const succeeded = exited.then(async (exit) => {
+    const success =
+      "code" in exit
+        ? exit.code === 0 || !spec.failsOnNonZeroExit
+        : "signal" in exit && !spec.failsOnNonZeroExit;
+    // A script that succeeded may have left a helper that still reads and prints for it.
+    if (success) await outputClosed;
+    else killGroup(child.pid);
+    return success;
+  });
+  const outputClosed = new Promise((resolve) => stdout.once("close", resolve));
+  await using printed = streamSource(stdout);
+  const finished = Promise.all([
+    feed(context.kernel, input, pipes, succeeded),
+    readStderr(stderr, spec.reporterPrefix, run.counters, context),
+  ]);
+  finished.catch((error: Error) => stdout.destroy(error));
+
+  try {
+    yield* readLines(context.kernel, printed);
+    const [fed, log] = await finished;
+    if (!(await succeeded)) {
+      const { explainFailure } = await import("./explain.ts");
+      throw explainFailure(run, await exited, fed, log);
+    }
+    if (fed.linesUnread > 0) {
+      const text = `The ${script.role} ended before it had read all its input. On a large input, Hadoop fails such a task.`;
+      await context.report({ kind: "warning", text });
+    }
+  } finally {
+    killGroup(child.pid);
+  }
+}

@@ -1,0 +1,34 @@
+import type { Split } from "../formats/split.ts";
+import { attemptId, taskId } from "../task/attempt-name.ts";
+import type { TaskContext } from "../task/program.ts";
+import type { StreamingSpec } from "./spec.ts";
+
+export function variableName(property: string): string {
+  return property.replace(/[^A-Za-z0-9]/g, "_");
+}
+
+/** What a task's scripts get on top of the user's own environment. */
+export function taskVariables(
+  spec: StreamingSpec,
+  context: TaskContext,
+  split?: Split,
+): Record<string, string> {
+  const { attempt } = context;
+  // Hadoop exports the old name too only for what it sets inside the task.
+  const own: [current: string, old: string, value: string | number | boolean | undefined][] = [
+    ["mapreduce_job_id", "mapred_job_id", attempt.jobId],
+    ["mapreduce_task_id", "mapred_tip_id", taskId(attempt)],
+    ["mapreduce_task_attempt_id", "mapred_task_id", attemptId({ ...attempt, piece: undefined })],
+    ["mapreduce_task_ismap", "mapred_task_is_map", attempt.stage === "map"],
+    ["mapreduce_task_partition", "mapred_task_partition", attempt.task],
+    ["mapreduce_task_output_dir", "mapred_work_output_dir", context.outputFolder],
+    ["mapreduce_map_input_file", "map_input_file", split?.file],
+    ["mapreduce_map_input_start", "map_input_start", split?.start],
+    ["mapreduce_map_input_length", "map_input_length", split?.length],
+  ];
+  const variables: Record<string, string> = { ...spec.properties, PWD: context.workFolder };
+  for (const [current, old, value] of own) {
+    if (value !== undefined) variables[current] = variables[old] = String(value);
+  }
+  return { ...variables, ...spec.commandEnvironment, TMPDIR: context.tempFolder };
+}

@@ -1,0 +1,53 @@
+import type { ByteSink } from "../base/bytes.ts";
+import type { Counters } from "../base/counters.ts";
+import type { Split } from "../formats/split.ts";
+import type { Location } from "../storage/storage.ts";
+import type { Kernel } from "../wasm/kernel.ts";
+import type { RecordStream } from "../wasm/records.ts";
+import type { AttemptName } from "./attempt-name.ts";
+
+/** What an attempt says while it runs. */
+export type Report =
+  /** `bytes` of its input are done. */
+  | { readonly kind: "progress"; readonly bytes: number }
+  | { readonly kind: "status"; readonly text: string }
+  /** Lines that user code wrote to stderr. */
+  | { readonly kind: "log"; readonly lines: readonly string[] }
+  /** Something that the user should know, though the job goes on. */
+  | { readonly kind: "warning"; readonly text: string };
+
+/** What a runner lends to an attempt. */
+export interface TaskEnvironment {
+  readonly kernel: Kernel;
+  /** The private folder that user code runs in, holding the shipped files. */
+  readonly workFolder: string;
+  /** A private folder for the user's temporary files. */
+  readonly tempFolder: string;
+  /** Resolves once the report is on its way, so a flood of them slows the attempt down. */
+  report(report: Report): Promise<void>;
+  /** Names a process group, which the runner kills if the attempt is stopped before this is disposed of. */
+  adopt(pid: number): Disposable;
+}
+
+export interface TaskContext extends TaskEnvironment {
+  readonly attempt: AttemptName;
+  readonly counters: Counters;
+  /** Files put here are published with the job's output. The folder may not exist yet. */
+  readonly outputFolder: Location;
+  /** Opens this task's part file. */
+  createPart(extension?: string): ByteSink;
+  /** Counts input as read, and lets the process attend to other things. */
+  advance(bytes: number): Promise<void>;
+}
+
+/** A job's user code, as the engine sees it. Each method counts the records that it reads. */
+export interface Program {
+  /** The records to shuffle. */
+  map(split: Split, context: TaskContext): RecordStream;
+  /** For a job with no reducers: maps the split straight to output files. */
+  mapToOutput(split: Split, context: TaskContext): Promise<void>;
+  /** Rewrites one partition of one spill. */
+  readonly combine?: (sorted: RecordStream, split: Split, context: TaskContext) => RecordStream;
+  /** Writes the output files of one partition. `sorted` is absent if the partition is empty. */
+  reduce(sorted: RecordStream | undefined, context: TaskContext): Promise<void>;
+}

@@ -1,0 +1,80 @@
+import {
+  type Stats,
+  chmodSync,
+  constants,
+  copyFileSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  utimesSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+
+export interface ShippedFile {
+  /** An absolute path, to a file or a folder. */
+  readonly source: string;
+  /** Its relative path in a task's folder. */
+  readonly name: string;
+}
+
+/**
+ * A task's private folder. One worker's tasks take turns in it: copying a large side file for each of
+ * 8,000 tasks would cost more than the job, so only what a task changed is undone.
+ */
+export class WorkFolder {
+  readonly path: string;
+  readonly #shipped: readonly ShippedFile[];
+  /** The fingerprint of each copy and of each folder that holds one. */
+  readonly #known = new Map<string, string>();
+
+  constructor(path: string, shipped: readonly ShippedFile[]) {
+    this.path = path;
+    this.#shipped = shipped;
+  }
+
+  /** Leaves exactly the shipped files, as they were shipped. */
+  reset(): void {
+    if (this.#known.size > 0 && this.#removeChanges(this.path) === this.#known.size) return;
+    this.#makeFolder(this.path);
+    for (const { source, name } of this.#shipped) this.#copy(source, join(this.path, name));
+  }
+
+  /** Returns how many of the known files and folders are intact. */
+  #removeChanges(path: string): number {
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    if (!stats) return 0;
+    if (this.#known.get(path) !== fingerprint(stats)) {
+      rmSync(path, { recursive: true, force: true });
+      return 0;
+    }
+    const inside = stats.isDirectory() ? readdirSync(path) : [];
+    return inside.reduce((count, name) => count + this.#removeChanges(join(path, name)), 1);
+  }
+
+  #makeFolder(path: string): void {
+    if (path !== this.path) this.#makeFolder(dirname(path));
+    mkdirSync(path, { recursive: true });
+    this.#known.set(path, fingerprint(lstatSync(path)));
+  }
+
+  #copy(source: string, target: string): void {
+    const stats = statSync(source, { throwIfNoEntry: false });
+    if (stats?.isDirectory()) {
+      this.#makeFolder(target);
+      for (const name of readdirSync(source)) this.#copy(join(source, name), join(target, name));
+    } else if (stats?.isFile() && !lstatSync(target, { throwIfNoEntry: false })) {
+      this.#makeFolder(dirname(target));
+      copyFileSync(source, target, constants.COPYFILE_FICLONE);
+      // As on YARN, every shipped file can be run. An old date makes any later write show.
+      chmodSync(target, 0o700);
+      utimesSync(target, stats.atime, new Date(Math.min(stats.mtimeMs, Date.now() - 2000)));
+      this.#known.set(target, fingerprint(lstatSync(target)));
+    }
+  }
+}
+
+function fingerprint(stats: Stats): string {
+  return stats.isDirectory() ? `${stats.mode}` : `${stats.mode} ${stats.ino} ${stats.size} ${stats.mtimeMs}`;
+}

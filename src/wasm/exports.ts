@@ -1,0 +1,69 @@
+/** Slots of the kernel's `results` table. */
+export const Result = {
+  start: 0,
+  end: 1,
+  count: 2,
+  plainBytes: 3,
+  largestRecord: 4,
+  groups: 5,
+  descents: 6,
+} as const;
+
+/**
+ * The functions of kernel/index.ts, which are documented at their source. They return addresses as
+ * signed numbers, so callers apply `>>> 0`.
+ */
+export interface KernelExports {
+  readonly memory: WebAssembly.Memory;
+  readonly results: { readonly value: number };
+  heapBase(): number;
+
+  countLines(from: number, end: number): number;
+  normaliseLineEnds(from: number, end: number): number;
+  parseLines(
+    from: number,
+    end: number,
+    out: number,
+    separator: number,
+    separatorLength: number,
+    keyFields: number,
+  ): void;
+  renderRecords(
+    from: number,
+    end: number,
+    out: number,
+    separator: number,
+    separatorLength: number,
+    withKeys: boolean,
+  ): number;
+  cutRecords(
+    from: number,
+    end: number,
+    out: number,
+    enoughBytes: number,
+    delimiter: number,
+    delimiterLength: number,
+    offset: number,
+    isLast: boolean,
+  ): number;
+
+  prependOrder(from: number, end: number, out: number, fieldTable: number): number;
+  fitRecords(from: number, end: number, room: number, atLeastOne: boolean): void;
+  indexRecords(
+    from: number,
+    end: number,
+    entries: number,
+    spare: number,
+    ends: number,
+    partitions: number,
+    partitioner: number,
+    fieldTable: number,
+    keyScratch: number,
+  ): number;
+  sortEntries(entries: number, count: number, spare: number, stack: number): void;
+  gatherRecords(from: number, end: number, out: number, outBytes: number): number;
+  seekKey(from: number, end: number, key: number, length: number): void;
+
+  startMerge(cursors: number, runs: number, tree: number): void;
+  mergeRecords(cursors: number, runs: number, tree: number, out: number, outBytes: number): number;
+}
