@@ -1,10 +1,14 @@
 export const LF: u8 = 10;
 export const CR: u8 = 13;
 
-/** Copies whole vectors, so it may write up to 16 bytes past `to + length`. Returns `to + length`. */
+/** Copies whole vectors, so it may write up to 48 bytes past `to + length`. Returns `to + length`. */
 export function copy(to: usize, from: usize, length: u32): usize {
   v128.store(to, v128.load(from));
-  for (let at: u32 = 16; at < length; at += 16) v128.store(to + at, v128.load(from + at));
+  for (let at: u32 = 16; at < length; at += 48) {
+    v128.store(to + at, v128.load(from + at));
+    v128.store(to + at, v128.load(from + at, 16), 16);
+    v128.store(to + at, v128.load(from + at, 32), 32);
+  }
   return to + length;
 }
 

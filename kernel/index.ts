@@ -1,5 +1,5 @@
 // The kernel owns no memory: the host (src/wasm) hands it addresses, and pads every region so that
-// loads and stores may run past the end of the data by up to 64 bytes.
+// loads and stores may run past the end of the data by up to 256 bytes.
 export { countLines, normaliseLineEnds, parseLines, renderRecords, cutRecords } from "./text";
 export { prependOrder } from "./order";
 export { fitRecords, indexRecords, gatherRecords, seekKey } from "./run";

@@ -12,7 +12,7 @@
 // tree (u64 slots, three for each run).
 import { commonPrefix, copy, leadingBytes, precedes } from "./bytes";
 import { LONG_HEADER_BYTES, keyLength, keyStart, plainBytes, recordBytes } from "./record";
-import { reportGroups, reportRecords } from "./results";
+import { keepAlive, reportGroups, reportRecords } from "./results";
 
 const RUN_BITS: u64 = 10;
 const RUN_MASK: u64 = (1 << RUN_BITS) - 1;
@@ -90,6 +90,7 @@ export function mergeRecords(cursors: usize, runs: u32, tree: usize, out: usize,
   let plain: u32 = 0;
   let groups: u32 = 0;
   let descents: u32 = 0;
+  let touched: u32 = 0;
   let status = FINISHED;
   let winner = load<u64>(tree);
   while (winner < EXHAUSTED) {
@@ -116,6 +117,8 @@ export function mergeRecords(cursors: usize, runs: u32, tree: usize, out: usize,
     plain += plainBytes(record);
     groups += u32(winner > RUN_MASK);
     store<u32>(cursor, next);
+    // More runs than the processor follows by itself: fetch what this one will need next time.
+    touched += <u32>load<u8>(next, 128) + <u32>load<u8>(next, 192);
 
     if (left == 0) {
       winner = replay(cursors, runs, tree, EXHAUSTED | run);
@@ -144,6 +147,7 @@ export function mergeRecords(cursors: usize, runs: u32, tree: usize, out: usize,
   store<u64>(tree, winner);
   reportRecords(start, to, count, plain);
   reportGroups(groups, descents);
+  keepAlive(touched);
   return status;
 }
 

@@ -8,19 +8,22 @@ import { keepAlive, reportLargestRecord, reportRecords } from "./results";
 /** How many records are fetched together, so that their cache misses overlap. */
 const TOUCH_AHEAD: usize = 32;
 
-/** Reports the leading records that fit in `room`, each with its entry. */
+/** Reports the leading records that fit in `room`, each with its entry, and the largest of them. */
 export function fitRecords(from: usize, end: usize, room: u32, atLeastOne: bool): void {
   let record = from;
   let count: u32 = 0;
   let plain: u32 = 0;
+  let largest: u32 = 0;
   while (record < end) {
     const fits = record - from + recordBytes(record) + (count + 1) * ENTRY_BYTES <= room;
     if (!fits && (count > 0 || !atLeastOne)) break;
     count++;
     plain += plainBytes(record);
+    largest = max(largest, recordBytes(record));
     record += recordBytes(record);
   }
   reportRecords(from, record, count, plain);
+  reportLargestRecord(largest);
 }
 
 /**
@@ -93,7 +96,6 @@ export function gatherRecords(from: usize, end: usize, out: usize, outBytes: u32
   let entry = from;
   let touched = from;
   let plain: u32 = 0;
-  let largest: u32 = 0;
   for (; entry < end; entry += ENTRY_BYTES) {
     if (entry == touched) touched = touchRecords(entry, min(entry + TOUCH_AHEAD * ENTRY_BYTES, end));
     const record = recordOf(entry);
@@ -101,15 +103,12 @@ export function gatherRecords(from: usize, end: usize, out: usize, outBytes: u32
     if (bytes > outEnd - to) {
       if (to > out) break;
       reportRecords(record, record + bytes, 1, plainBytes(record));
-      reportLargestRecord(bytes);
       return entry + ENTRY_BYTES;
     }
     plain += plainBytes(record);
-    largest = max(largest, bytes);
     to = copy(to, record, bytes);
   }
   reportRecords(out, to, <u32>((entry - from) / ENTRY_BYTES), plain);
-  reportLargestRecord(largest);
   return entry;
 }
 

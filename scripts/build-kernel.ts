@@ -7,7 +7,7 @@ import binaryen from "assemblyscript/binaryen";
 const INLINE_SIZE = 320;
 
 /** Warnings 112 and 201 are about passing vectors to a host and about 64-bit memory; we do neither. */
-const COMPILER_FLAGS = "-O3 --noAssert --debug --enable simd --runtime stub --disableWarning 112 201".split(
+const COMPILER_FLAGS = "-O3 --noAssert --debug --enable simd --runtime stub --disableWarning 112 --disableWarning 201".split(
   " ",
 );
 

@@ -3,7 +3,7 @@ import type { ByteSink, ByteSource } from "../base/bytes.ts";
 export interface Codec {
   /** Reads every concatenated stream. Truncated or corrupt data is an error. */
   decode(compressed: ByteSource): ByteSource;
-  /** Finishing the result finishes `compressed` too. */
+  /** Finishing or disposing of the result does the same to `compressed`. */
   encode(compressed: ByteSink): ByteSink;
 }
 

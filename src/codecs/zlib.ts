@@ -94,6 +94,8 @@ function encodingSink(engine: Engine, compressed: ByteSink): ByteSink {
     },
     async [Symbol.asyncDispose]() {
       engine.destroy();
+      await copied.catch(() => undefined);
+      await compressed[Symbol.asyncDispose]();
     },
   };
 }

@@ -3,8 +3,10 @@ import type { Configuration } from "../config/configuration.ts";
 import { MAX_MERGE_FACTOR, type ShuffleSpec } from "../shuffle/spec.ts";
 
 const MAX_REDUCERS = 100_000;
-/** Records and entries of this size sort within the processor's cache. */
-const FAST_SORT_BYTES = 16 * MIB;
+/** A small buffer sorts within the processor's cache; a large input needs a larger one to merge in one pass. */
+const SMALLEST_SORT_BYTES = 4 * MIB;
+const LARGEST_SORT_BYTES = 24 * MIB;
+const RUNS_WANTED = 192;
 /** With many partitions a larger buffer keeps runs from becoming crumbs. */
 const SORT_BYTES_PER_PARTITION = 32 * KIB;
 
@@ -15,12 +17,17 @@ export function reducerCount(conf: Configuration): number {
 /** A combiner can see where the buffer is cut, so with one the size is Hadoop's. Otherwise speed decides. */
 export function shuffleSizes(
   conf: Configuration,
+  inputBytes: number,
   combines: boolean,
 ): Pick<ShuffleSpec, "partitions" | "sortBytes" | "mergeFactor"> {
   const partitions = reducerCount(conf);
   const bufferBytes = conf.integer("mapreduce.task.io.sort.mb", 100, 1, 2047) * MIB;
   const hadoopBytes = Math.ceil(bufferBytes * conf.fraction("mapreduce.map.sort.spill.percent", 0.8));
-  const fastBytes = Math.max(FAST_SORT_BYTES, partitions * SORT_BYTES_PER_PARTITION);
+  const fastBytes = Math.max(
+    SMALLEST_SORT_BYTES,
+    Math.min(Math.ceil(inputBytes / RUNS_WANTED), LARGEST_SORT_BYTES),
+    partitions * SORT_BYTES_PER_PARTITION,
+  );
   return {
     partitions,
     sortBytes: Math.min(hadoopBytes, combines ? 1024 * MIB : fastBytes),

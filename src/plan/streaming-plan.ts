@@ -85,8 +85,9 @@ export async function planStreamingJob(
     launchFolder: process.cwd(),
   };
   const keys = planKeys({ conf, partitioner: request.partitioner, keysAreOffsets: !program.mapper, warn });
+  const inputBytes = files.reduce((sum, file) => sum + file.bytes, 0);
   const reduce: ReduceStage = {
-    shuffle: { ...shuffleSizes(conf, program.combiner !== undefined), ...keys },
+    shuffle: { ...shuffleSizes(conf, inputBytes, program.combiner !== undefined), ...keys },
     copiesWithBytesPerRecord:
       shufflesPlainLines && reduceOnlyCopies(program)
         ? Buffer.byteLength(program.outputSeparator) + 1

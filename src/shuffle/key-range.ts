@@ -2,7 +2,7 @@
 // samples the same keys of the same runs, so neighbours agree on their border without talking.
 import { type Kernel, Region } from "../wasm/kernel.ts";
 import { MAX_HEADER_BYTES, boundsOf } from "../wasm/records.ts";
-import { type Mark, RUN_START, type Run, readMarks, readRun } from "./spill-file.ts";
+import { type Mark, RUN_START, type Run, SpillReader } from "./spill-file.ts";
 
 const SAMPLES_PER_RANGE = 64;
 const MAX_SAMPLES = 2048;
@@ -23,10 +23,12 @@ export interface KeyRange {
 interface MarkedRun {
   readonly run: Run;
   readonly marks: readonly Mark[];
+  readonly reader: SpillReader;
 }
 
 export function cutKeyRange(kernel: Kernel, runs: readonly Run[], { index, of }: RangeNumber): KeyRange {
-  const marked = runs.map((run) => ({ run, marks: readMarks(run) }));
+  using reader = new SpillReader();
+  const marked = runs.map((run) => ({ run, marks: reader.marks(run), reader }));
   const samples = sampleKeys(marked, Math.min(SAMPLES_PER_RANGE * of, MAX_SAMPLES));
   const cutsAt = (border: number): Mark[] =>
     marked.map((run) => {
@@ -50,41 +52,42 @@ export function cutKeyRange(kernel: Kernel, runs: readonly Run[], { index, of }:
 
 function sampleKeys(runs: readonly MarkedRun[], wanted: number): Buffer[] {
   const GOLDEN_RATIO = 0.618_033_988_75;
-  const batches = runs.flatMap(({ run, marks }) => marks.slice(0, -1).map((mark) => ({ run, mark })));
+  const stretches = runs.flatMap((run) => run.marks.slice(0, -1).map((mark) => ({ run, mark })));
   // An even stride could fall in step with the runs, and see the same part of each.
-  const picks = Array.from({ length: Math.min(wanted, batches.length) }, (_, turn) =>
-    wanted < batches.length
-      ? batches[Math.floor(((turn * GOLDEN_RATIO) % 1) * batches.length)]!
-      : batches[turn]!,
+  const picks = Array.from({ length: Math.min(wanted, stretches.length) }, (_, turn) =>
+    wanted < stretches.length
+      ? stretches[Math.floor(((turn * GOLDEN_RATIO) % 1) * stretches.length)]!
+      : stretches[turn]!,
   );
   return picks.map(({ run, mark }) => keyAt(run, mark)).toSorted((a, b) => a.compare(b));
 }
 
-function keyAt(run: Run, mark: Mark): Buffer {
+function keyAt({ run, reader }: MarkedRun, mark: Mark): Buffer {
   const head = Buffer.allocUnsafe(Math.min(MAX_HEADER_BYTES + BORDER_BYTES, run.bytes - mark.bytes));
-  readRun(run, mark.bytes, head);
+  reader.read(run, mark.bytes, head);
   const { key, value } = boundsOf(head, 0);
   return head.subarray(key, Math.min(value, key + BORDER_BYTES));
 }
 
 /** The place of the first record whose key is not below the border. */
-function firstAtOrAfter(kernel: Kernel, { run, marks }: MarkedRun, border: Buffer): Mark {
+function firstAtOrAfter(kernel: Kernel, marked: MarkedRun, border: Buffer): Mark {
+  const { run, marks, reader } = marked;
   let [low, high] = [0, marks.length - 1];
   while (high - low > 1) {
     const middle = (low + high) >>> 1;
-    if (keyAt(run, marks[middle]!).compare(border) < 0) low = middle;
+    if (keyAt(marked, marks[middle]!).compare(border) < 0) low = middle;
     else high = middle;
   }
   const [from, to] = [marks[low]!, marks[high]!];
   const bytes = to.bytes - from.bytes;
-  // A batch of one record may be huge, and only the start of its key matters.
-  using batch = new Region(
+  // A stretch of one record may be huge, and only the start of its key matters.
+  using stretch = new Region(
     kernel,
     to.records - from.records > 1 ? bytes : Math.min(bytes, MAX_HEADER_BYTES + BORDER_BYTES),
   );
   using key = Region.holding(kernel, border);
-  readRun(run, from.bytes, kernel.view(batch));
-  kernel.call.seekKey(batch.start, batch.end, key.start, border.length);
+  reader.read(run, from.bytes, kernel.view(stretch));
+  kernel.call.seekKey(stretch.start, stretch.end, key.start, border.length);
   const passed = kernel.reportedRecords();
   return {
     bytes: from.bytes + passed.end - passed.start,

@@ -48,11 +48,7 @@ export async function* mergeAll(
     const file = `${options.filePrefix}.${written.size}`;
     written.add(file);
     using writer = new SpillWriter(kernel, file);
-    const merged = await writer.writeRun(pausing(group));
-    runs.splice(at, group.length, {
-      ...merged,
-      largestRecord: Math.max(...group.map((run) => run.largestRecord)),
-    });
+    runs.splice(at, group.length, await writer.writeRun(pausing(group)));
     counters.add(COUNTER.spilledRecords, writer.records);
     remove(group);
   }

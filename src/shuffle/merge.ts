@@ -1,10 +1,10 @@
 import { KIB } from "../base/units.ts";
 import { type Kernel, Region } from "../wasm/kernel.ts";
 import { BATCH_BYTES, MAX_HEADER_BYTES, type Records } from "../wasm/records.ts";
-import { type Run, readRun } from "./spill-file.ts";
+import { type Run, SpillReader } from "./spill-file.ts";
 
 const SMALLEST_READ_BYTES = 32 * KIB;
-const LARGEST_READ_BYTES = 128 * KIB;
+const LARGEST_READ_BYTES = 256 * KIB;
 const CURSOR_WORDS = 4;
 const FINISHED = -2;
 
@@ -39,6 +39,7 @@ export function* mergeRuns(
   using cursors = new Region(kernel, 4 * CURSOR_WORDS * runs.length);
   using tree = new Region(kernel, 3 * 8 * runs.length);
   using out = new Region(kernel, BATCH_BYTES);
+  using reader = new SpillReader();
 
   let top = memory.start;
   const windows = runs.map((run, index) => ({ run, start: top, end: (top += sizes[index]!), bytesRead: 0 }));
@@ -50,7 +51,7 @@ export function* mergeRuns(
     const start = window.start + filled - next;
     const end = Math.min(window.end, start + window.run.bytes - window.bytesRead);
     if (end === start) throw new Error(`The spill file ${window.run.file} is damaged.`);
-    readRun(window.run, window.bytesRead, kernel.view({ start, end }));
+    reader.read(window.run, window.bytesRead, kernel.view({ start, end }));
     window.bytesRead += end - start;
     kernel.words.set([window.start, end, Number(window.bytesRead < window.run.bytes)], cursor);
   };

@@ -19,11 +19,7 @@ export function sortMemoryBytes(sortBytes: number): number {
 export interface SortedPartition {
   readonly partition: number;
   readonly count: number;
-  readonly records: Iterable<SortedRecords>;
-}
-
-export interface SortedRecords extends Records {
-  readonly largestRecord: number;
+  readonly records: Iterable<Records>;
 }
 
 /** Holds records until it is full, then gives them back by partition and key; equal keys keep their order. */
@@ -125,10 +121,10 @@ export class SortBuffer implements Disposable {
     this.#count += count;
   }
 
-  *#gather(first: number, end: number, out: Region): Generator<SortedRecords> {
+  *#gather(first: number, end: number, out: Region): Generator<Records> {
     for (let entry = first; entry < end;) {
       entry = this.#kernel.call.gatherRecords(entry, end, out.start, out.capacity) >>> 0;
-      yield { ...this.#kernel.reportedRecords(), largestRecord: this.#kernel.result("largestRecord") };
+      yield this.#kernel.reportedRecords();
     }
   }
 }

@@ -1,8 +1,9 @@
 // A spill file is a series of runs. A run is one partition's sorted records, then its marks: a count
-// and, for the end of each batch, the bytes, records and plain bytes so far, all as float64.
+// and, for a place every 64 KiB and for its end, the bytes, records and plain bytes so far, all as float64.
+import { KIB } from "../base/units.ts";
 import { LocalFile } from "../storage/local-file.ts";
 import type { Kernel } from "../wasm/kernel.ts";
-import type { Records } from "../wasm/records.ts";
+import type { RecordStream } from "../wasm/records.ts";
 
 export interface Run {
   readonly file: string;
@@ -21,7 +22,8 @@ export interface Mark {
 
 export const RUN_START: Mark = { bytes: 0, records: 0, plainBytes: 0 };
 
-type Batch = Records & { readonly largestRecord?: number };
+const MARK_BYTES = 64 * KIB;
+const MAX_OPEN_FILES = 64;
 
 export class SpillWriter implements Disposable {
   records = 0;
@@ -35,14 +37,21 @@ export class SpillWriter implements Disposable {
     this.#path = path;
   }
 
-  async writeRun(batches: AsyncIterable<Batch> | Iterable<Batch>): Promise<Run> {
+  async writeRun(batches: RecordStream): Promise<Run> {
+    const kernel = this.#kernel;
     const offset = this.#position;
     const marks: number[] = [];
     let [records, plainBytes, largestRecord] = [0, 0, 0];
     for await (const batch of batches) {
-      this.#append(this.#kernel.view(batch));
-      largestRecord = Math.max(largestRecord, batch.largestRecord ?? batch.end - batch.start);
-      marks.push(this.#position - offset, (records += batch.count), (plainBytes += batch.plainBytes));
+      for (let at = batch.start; at < batch.end;) {
+        kernel.call.fitRecords(at, batch.end, MARK_BYTES, true);
+        at = kernel.result("end");
+        records += kernel.result("count");
+        plainBytes += kernel.result("plainBytes");
+        largestRecord = Math.max(largestRecord, kernel.result("largestRecord"));
+        marks.push(this.#position - offset + at - batch.start, records, plainBytes);
+      }
+      this.#append(kernel.view(batch));
     }
     const bytes = this.#position - offset;
     this.#append(new Uint8Array(Float64Array.from([marks.length / 3, ...marks]).buffer));
@@ -60,21 +69,32 @@ export class SpillWriter implements Disposable {
   }
 }
 
-/** Opens the file for this one read, so that a merge of any width holds no descriptors. */
-export function readRun(run: Run, position: number, target: Uint8Array): void {
-  using file = new LocalFile(run.file, "r");
-  file.read(target, run.offset + position);
-}
+/** Reads runs. Only a few files stay open, so that a merge of any width needs few descriptors. */
+export class SpillReader implements Disposable {
+  readonly #open = new Map<string, LocalFile>();
 
-/** The marks of a whole run, from its start to its end. */
-export function readMarks(run: Run): Mark[] {
-  const count = new Float64Array(1);
-  readRun(run, run.bytes, new Uint8Array(count.buffer));
-  const values = new Float64Array(3 * count[0]!);
-  readRun(run, run.bytes + count.byteLength, new Uint8Array(values.buffer));
-  const marks = [RUN_START];
-  for (let at = 0; at < values.length; at += 3) {
-    marks.push({ bytes: values[at]!, records: values[at + 1]!, plainBytes: values[at + 2]! });
+  read(run: Run, position: number, target: Uint8Array): void {
+    if (!this.#open.has(run.file) && this.#open.size < MAX_OPEN_FILES) {
+      this.#open.set(run.file, new LocalFile(run.file, "r"));
+    }
+    using brief = this.#open.has(run.file) ? undefined : new LocalFile(run.file, "r");
+    (brief ?? this.#open.get(run.file)!).read(target, run.offset + position);
   }
-  return marks;
+
+  /** The marks of a whole run, from its start to its end. */
+  marks(run: Run): Mark[] {
+    const count = new Float64Array(1);
+    this.read(run, run.bytes, new Uint8Array(count.buffer));
+    const values = new Float64Array(3 * count[0]!);
+    this.read(run, run.bytes + count.byteLength, new Uint8Array(values.buffer));
+    const marks = [RUN_START];
+    for (let at = 0; at < values.length; at += 3) {
+      marks.push({ bytes: values[at]!, records: values[at + 1]!, plainBytes: values[at + 2]! });
+    }
+    return marks;
+  }
+
+  [Symbol.dispose](): void {
+    for (const file of this.#open.values()) file[Symbol.dispose]();
+  }
 }

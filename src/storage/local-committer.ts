@@ -10,10 +10,15 @@ import {
 } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { errorCode, jobError } from "../base/errors.ts";
+import { MIB } from "../base/units.ts";
 import { BackgroundFlusher, flushAll } from "./local-flush.ts";
 import { checkLocalOutput } from "./local-output-check.ts";
 import { displayed, localLocation } from "./location.ts";
 import type { Committer, Location, OutputRequest } from "./storage.ts";
+
+const FLUSH_BYTES = 4 * MIB;
+/** Large ranges mostly go straight to the disk, and each flush holds those writes up. */
+const SHARED_FLUSH_BYTES = 512 * MIB;
 
 /**
  * Builds the output in a hidden folder beside its final place, and publishes it with one rename.
@@ -38,12 +43,12 @@ export class LocalCommitter implements Committer {
     this.sharedFolder = localLocation(this.#output);
     mkdirSync(this.#output);
     this.#flusher = new BackgroundFlusher();
-    this.#flusher.watch(this.#output);
+    this.#flusher.watch(this.#output, SHARED_FLUSH_BYTES);
   }
 
   startAttempt(attemptId: string): Location {
     const folder = join(this.#staging, attemptId);
-    this.#flusher.watch(folder);
+    this.#flusher.watch(folder, FLUSH_BYTES);
     return localLocation(folder);
   }
 

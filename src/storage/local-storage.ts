@@ -1,11 +1,16 @@
 import { accessSync, constants, lstatSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { errorCode } from "../base/errors.ts";
+import { MIB } from "../base/units.ts";
 import { LocalCommitter } from "./local-committer.ts";
+import { directSink } from "./local-direct-sink.ts";
 import { LocalFile } from "./local-file.ts";
 import { checkLocalOutput } from "./local-output-check.ts";
 import { localPath } from "./location.ts";
 import type { Storage } from "./storage.ts";
+
+/** A smaller output is better left in the page cache, for whatever reads it next. */
+const DIRECT_BYTES = 16 * MIB;
 
 export const localStorage: Storage = {
   async stat(location) {
@@ -46,12 +51,14 @@ export const localStorage: Storage = {
     };
   },
 
-  create(location, offset) {
+  create(location, range) {
     const path = localPath(location);
     mkdirSync(dirname(path), { recursive: true });
-    const file = new LocalFile(path, offset === undefined ? "w" : constants.O_WRONLY | constants.O_CREAT);
+    const file = new LocalFile(path, range ? constants.O_WRONLY | constants.O_CREAT : "w");
+    const direct = range && range.bytes >= DIRECT_BYTES && directSink(path, file, range.offset);
+    if (direct) return direct;
     const close = async (): Promise<void> => file[Symbol.dispose]();
-    let position = offset ?? 0;
+    let position = range?.offset ?? 0;
     return {
       async write(bytes) {
         file.write(bytes, position);

@@ -10,6 +10,12 @@ export interface FileInfo {
   readonly bytes: number;
 }
 
+export interface FileRange {
+  readonly offset: number;
+  /** Roughly. */
+  readonly bytes: number;
+}
+
 export interface OutputRequest {
   readonly location: Location;
   readonly overwrite: boolean;
@@ -40,8 +46,8 @@ export interface Storage {
   checkReadable(file: Location): Promise<void>;
   /** Reads a range. A file that ends before `end` is an error. */
   open(file: Location, start: number, end: number): ByteSource;
-  /** Creates the file and its folders. With an offset, writes into a file that others write too. */
-  create(file: Location, offset?: number): ByteSink;
+  /** Creates the file and its folders. With a range, writes into a file that others write too. */
+  create(file: Location, range?: FileRange): ByteSink;
   /** Throws unless a job could publish there. Changes nothing. */
   checkOutput(request: OutputRequest): Promise<void>;
   startOutput(request: OutputRequest): Promise<Committer>;

@@ -63,7 +63,7 @@ export function streamingProgram(spec: StreamingSpec, pipePrefix: string): Progr
 
   async function writePart(records: RecordStream, context: TaskContext, counter: CounterName): Promise<void> {
     const codec = await codecOf(spec.outputCodec ?? "")?.load?.();
-    await using file = context.createPart(spec.outputCodec);
+    const file = context.createPart(spec.outputCodec);
     await using sink = codec?.encode(file) ?? file;
     for await (const lines of renderLines(
       context.kernel,

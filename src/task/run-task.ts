@@ -8,7 +8,7 @@ import { MERGE_MEMORY_BYTES, mergeAll } from "../shuffle/merge-passes.ts";
 import type { ShuffleSpec } from "../shuffle/spec.ts";
 import type { Run } from "../shuffle/spill-file.ts";
 import { childOf } from "../storage/location.ts";
-import type { Location } from "../storage/storage.ts";
+import type { FileRange, Location } from "../storage/storage.ts";
 import { storageOf } from "../storage/stores.ts";
 import type { RecordStream, Records } from "../wasm/records.ts";
 import { type AttemptName, attemptId, partName } from "./attempt-name.ts";
@@ -48,8 +48,8 @@ export async function runTask(
 ): Promise<TaskResult> {
   const { attempt, input, shuffle, outputFolder } = task;
   const counters = new Counters();
-  const createPart = (folder: Location, extension = "", offset?: number): ByteSink =>
-    countingSink(storageOf(folder).create(childOf(folder, partName(attempt) + extension), offset), counters);
+  const createPart = (folder: Location, extension = "", range?: FileRange): ByteSink =>
+    countingSink(storageOf(folder).create(childOf(folder, partName(attempt) + extension), range), counters);
   const context: TaskContext = {
     ...environment,
     attempt,
@@ -66,9 +66,10 @@ export async function runTask(
     const { folder, bytesPerRecord } = input.range;
     const { runs, before } = cutKeyRange(kernel, input.runs, input.range);
     const offset = before.plainBytes + before.records * bytesPerRecord;
+    const bytes = runs.reduce((sum, run) => sum + run.bytes, 0);
     const rangeContext: TaskContext = {
       ...context,
-      createPart: (extension) => createPart(folder, extension, offset),
+      createPart: (extension) => createPart(folder, extension, { offset, bytes }),
     };
     await program.reduce(reduceInput(runs, shuffle!, file, context), rangeContext);
   } else if (input.stage === "reduce") {

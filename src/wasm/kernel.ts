@@ -8,7 +8,7 @@ const PAGE_BYTES = 65_536;
 /** Each growth costs a system call and fresh views, while pages that nobody touches cost nothing. */
 const MIN_GROWTH_BYTES = 16 * MIB;
 /** The kernel reads and writes whole vectors, a little past the end of its data. */
-const PADDING_BYTES = 64;
+const PADDING_BYTES = 256;
 
 interface Block {
   readonly start: number;

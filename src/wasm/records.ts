@@ -16,7 +16,7 @@ export interface Records extends Span {
 export type RecordStream = AsyncIterable<Records> | Iterable<Records>;
 
 /** Small enough that each pass over a batch finds it in the core's own cache. */
-export const BATCH_BYTES = 128 * KIB;
+export const BATCH_BYTES = 512 * KIB;
 
 export const MAX_HEADER_BYTES = 16;
 

@@ -11,7 +11,8 @@ export const processChannel: OpenChannel = (receive) => {
   // In a group of its own, so that Ctrl-C reaches the coordinator alone and it can stop things in order.
   const child = fork(new URL("worker.js", import.meta.url), {
     detached: true,
-    execArgv: [],
+    // The engine's JavaScript runs once a batch, and optimising it costs a second and saves nothing.
+    execArgv: ["--no-opt"],
     stdio: ["ignore", "ignore", "pipe", "ipc"],
   });
   let crashLog = "";

@@ -1,0 +1,87 @@
+import { closeSync, constants, openSync, write } from "node:fs";
+import { promisify } from "node:util";
+import type { ByteSink } from "../base/bytes.ts";
+import { errorCode, placed } from "../base/errors.ts";
+import { KIB, MIB } from "../base/units.ts";
+import type { LocalFile } from "./local-file.ts";
+
+/** A multiple of every disk's sector and every system's page. */
+const ALIGNMENT = 64 * KIB;
+const BUFFER_BYTES = 4 * MIB;
+const BUFFERS = 4;
+
+let aligned: ArrayBuffer | undefined;
+
+/**
+ * Writes a large range past the page cache, or gives undefined where the file system cannot. A sort
+ * produces bytes faster than Linux can cache them: it fills one file's pages under one lock, and then
+ * has to write them all out again before the output is published.
+ *
+ * The ragged ends of the range share their blocks with its neighbours, so they go through `cached`.
+ * The buffers belong to the process, which writes one range at a time.
+ */
+export function directSink(path: string, cached: LocalFile, offset: number): ByteSink | undefined {
+  const descriptor = openDirect(path);
+  if (descriptor === undefined) return undefined;
+  // Node has no other way to get memory that starts on a page.
+  aligned ??= new WebAssembly.Memory({ initial: (BUFFERS * BUFFER_BYTES) / (64 * KIB) }).buffer;
+  const free = Array.from({ length: BUFFERS }, (_, index) => Buffer.from(aligned!, index * BUFFER_BYTES, BUFFER_BYTES));
+  const writing = new Set<Promise<void>>();
+  let failure: Error | undefined;
+  let buffer = free.pop()!;
+  let filled = 0;
+  let position = offset;
+
+  function writeBuffer(): void {
+    const [full, start] = [buffer, position];
+    position += filled;
+    filled = 0;
+    // Only a huge record uses up the buffers within one call, which may not wait.
+    if (free.length === 0) return cached.write(full, start);
+    buffer = free.pop()!;
+    const done = promisify(write)(descriptor!, full, 0, full.length, start)
+      .then(({ bytesWritten }) => cached.write(full.subarray(bytesWritten), start + bytesWritten))
+      .catch((error: unknown) => void (failure ??= placed(error, path)))
+      .finally(() => {
+        writing.delete(done);
+        free.push(full);
+      });
+    writing.add(done);
+  }
+
+  return {
+    async write(bytes) {
+      const ragged = Math.min((ALIGNMENT - (position % ALIGNMENT)) % ALIGNMENT, bytes.length);
+      cached.write(bytes.subarray(0, ragged), position);
+      position += ragged;
+      for (let at = ragged; at < bytes.length;) {
+        const piece = bytes.subarray(at, at + BUFFER_BYTES - filled);
+        buffer.set(piece, filled);
+        filled += piece.length;
+        at += piece.length;
+        if (filled === BUFFER_BYTES) writeBuffer();
+      }
+      if (free.length === 0) await Promise.race(writing);
+      if (failure) throw failure;
+    },
+    async finish() {
+      cached.write(buffer.subarray(0, filled), position);
+      await Promise.all(writing);
+      if (failure) throw failure;
+    },
+    async [Symbol.asyncDispose]() {
+      await Promise.all(writing);
+      closeSync(descriptor);
+      cached[Symbol.dispose]();
+    },
+  };
+}
+
+function openDirect(path: string): number | undefined {
+  try {
+    return constants.O_DIRECT === undefined ? undefined : openSync(path, constants.O_WRONLY | constants.O_DIRECT);
+  } catch (error) {
+    if (errorCode(error) === "EINVAL") return undefined;
+    throw error;
+  }
+}
