@@ -24,7 +24,7 @@ function howdah(): Engine {
   return {
     kind: "ready",
     version: `${firstLine("git", "-C", ROOT, "describe", "--always", "--dirty") ?? "unknown commit"} on Node ${process.version}`,
-    command: [process.execPath, join(ROOT, "dist", "cli.js")],
+    command: [process.execPath, join(ROOT, "dist", "cli.cjs")],
   };
 }
 

@@ -11,7 +11,7 @@
 // The host owns the cursors (u32 next record, u32 end of window, u32 more on disk, u32 unused) and the
 // tree (u64 slots, three for each run).
 import { commonPrefix, copy, leadingBytes, precedes } from "./bytes";
-import { LONG_HEADER_BYTES, keyLength, keyStart, plainBytes, recordBytes } from "./record";
+import { headOf, LONG_HEADER_BYTES, keyLength, keyStart, plainBytes, recordBytes } from "./record";
 import { keepAlive, reportGroups, reportRecords } from "./results";
 
 const RUN_BITS: u64 = 10;
@@ -46,10 +46,12 @@ function play(cursors: usize, slot: usize, a: u64, b: u64): u64 {
   }
   const early: usize = load<u32>(cursorOf(cursors, low));
   const late: usize = load<u32>(cursorOf(cursors, high));
-  const earlyKey = keyStart(early);
-  const lateKey = keyStart(late);
-  const earlyLength = keyLength(early);
-  const lateLength = keyLength(late);
+  const earlyHead = headOf(early);
+  const lateHead = headOf(late);
+  const earlyKey = keyStart(early, earlyHead);
+  const lateKey = keyStart(late, lateHead);
+  const earlyLength = keyLength(early, earlyHead);
+  const lateLength = keyLength(late, lateHead);
   const known = (MAX_COLUMN - <u32>(low >> COLUMN_SHIFT)) << 2;
   const common =
     known + commonPrefix(earlyKey + known, lateKey + known, min(earlyLength, lateLength) - known);
@@ -66,8 +68,9 @@ export function startMerge(cursors: usize, runs: u32, tree: usize): void {
   const winners = tree + (runs << 3);
   for (let run: u32 = 0; run < runs; run++) {
     const record: usize = load<u32>(cursorOf(cursors, run));
+    const head = headOf(record);
     const isEmpty = record == load<u32>(cursorOf(cursors, run), 4);
-    const code = isEmpty ? EXHAUSTED : codeAt(keyStart(record), keyLength(record), 0);
+    const code = isEmpty ? EXHAUSTED : codeAt(keyStart(record, head), keyLength(record, head), 0);
     store<u64>(winners + ((runs + run) << 3), code | run);
   }
   for (let node = runs - 1; node > 0; node--) {
@@ -97,10 +100,12 @@ export function mergeRecords(cursors: usize, runs: u32, tree: usize, out: usize,
     const run = winner & RUN_MASK;
     const cursor = cursorOf(cursors, winner);
     const record: usize = load<u32>(cursor);
-    const bytes = recordBytes(record);
+    const head = headOf(record);
+    const bytes = recordBytes(record, head);
     const next = record + bytes;
+    const nextHead = headOf(next);
     const left = <u32>(load<u32>(cursor, 4) - next);
-    if ((left < LONG_HEADER_BYTES || left < recordBytes(next)) && load<u32>(cursor, 8)) {
+    if ((left < LONG_HEADER_BYTES || left < recordBytes(next, nextHead)) && load<u32>(cursor, 8)) {
       status = <i32>run;
       break;
     }
@@ -114,7 +119,7 @@ export function mergeRecords(cursors: usize, runs: u32, tree: usize, out: usize,
       break;
     }
     count++;
-    plain += plainBytes(record);
+    plain += plainBytes(record, head);
     groups += u32(winner > RUN_MASK);
     store<u32>(cursor, next);
     // More runs than the processor follows by itself: fetch what this one will need next time.
@@ -123,13 +128,22 @@ export function mergeRecords(cursors: usize, runs: u32, tree: usize, out: usize,
     if (left == 0) {
       winner = replay(cursors, runs, tree, EXHAUSTED | run);
     } else {
-      const key = keyStart(record);
-      const length = keyLength(record);
-      const nextKey = keyStart(next);
-      const nextLength = keyLength(next);
+      const key = keyStart(record, head);
+      const length = keyLength(record, head);
+      const nextKey = keyStart(next, nextHead);
+      const nextLength = keyLength(next, nextHead);
       const common = commonPrefix(key, nextKey, min(length, nextLength));
       if (common == length && common == nextLength) {
         winner = run;
+        // Identical records, such as "the 1" in a word count, are found and copied a vector at a time.
+        const identical = start == out ? commonPrefix(record, next, min(left, <u32>(outEnd - to))) : 0;
+        if (identical >= 2 * bytes) {
+          const copies = identical / bytes - 1;
+          to = copy(to, next, copies * bytes);
+          count += copies;
+          plain += copies * plainBytes(record, head);
+          store<u32>(cursor, next + copies * bytes);
+        }
       } else if (precedes(key, length, nextKey, nextLength, common)) {
         winner = replay(cursors, runs, tree, codeAt(nextKey, nextLength, common) | run);
       } else {

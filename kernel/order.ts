@@ -12,7 +12,7 @@ import {
   specStart,
   specsEnd,
 } from "./key-fields";
-import { LONG_HEADER_BYTES, keyLength, keyStart, valueLength, writeHeader } from "./record";
+import { headOf, LONG_HEADER_BYTES, keyLength, keyStart, valueLength, writeHeader } from "./record";
 
 const MISSING: u8 = 0;
 const BACKWARDS: u8 = 1;
@@ -26,9 +26,10 @@ const ZERO: u32 = 48;
 export function prependOrder(from: usize, end: usize, out: usize, table: usize): usize {
   let to = out;
   for (let record = from; record < end;) {
-    const key = keyStart(record);
-    const keyBytes = keyLength(record);
-    const valueBytes = valueLength(record);
+    const head = headOf(record);
+    const key = keyStart(record, head);
+    const keyBytes = keyLength(record, head);
+    const valueBytes = valueLength(record, head);
     // The header's size is not known yet: leave room for a long one, and close the gap after.
     const order = to + LONG_HEADER_BYTES;
     const hidden = <u32>(writeOrder(order, key, keyBytes, table) - order);

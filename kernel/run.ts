@@ -2,7 +2,7 @@
 import { commonPrefix, copy, precedes } from "./bytes";
 import { ENTRY_BYTES, keyPrefix, recordOf } from "./entry";
 import { hashKey } from "./partition";
-import { hiddenLength, keyLength, keyStart, plainBytes, recordBytes, valueLength } from "./record";
+import { headOf, hiddenLength, keyLength, keyStart, plainBytes, recordBytes, valueLength } from "./record";
 import { keepAlive, reportLargestRecord, reportRecords } from "./results";
 
 /** How many records are fetched together, so that their cache misses overlap. */
@@ -15,12 +15,14 @@ export function fitRecords(from: usize, end: usize, room: u32, atLeastOne: bool)
   let plain: u32 = 0;
   let largest: u32 = 0;
   while (record < end) {
-    const fits = record - from + recordBytes(record) + (count + 1) * ENTRY_BYTES <= room;
+    const head = headOf(record);
+    const bytes = recordBytes(record, head);
+    const fits = record - from + bytes + (count + 1) * ENTRY_BYTES <= room;
     if (!fits && (count > 0 || !atLeastOne)) break;
     count++;
-    plain += plainBytes(record);
-    largest = max(largest, recordBytes(record));
-    record += recordBytes(record);
+    plain += plainBytes(record, head);
+    largest = max(largest, bytes);
+    record += bytes;
   }
   reportRecords(from, record, count, plain);
   reportLargestRecord(largest);
@@ -46,10 +48,11 @@ export function indexRecords(
   let entry = first;
   let serialised: u32 = 0;
   for (let record = from; record < end; entry += ENTRY_BYTES) {
-    const key = keyStart(record);
-    const keyBytes = keyLength(record);
-    const visible = keyBytes - hiddenLength(record);
-    const valueBytes = valueLength(record);
+    const head = headOf(record);
+    const key = keyStart(record, head);
+    const keyBytes = keyLength(record, head);
+    const visible = keyBytes - hiddenLength(record, head);
+    const valueBytes = valueLength(record, head);
     store<u64>(entry, keyPrefix(key, keyBytes));
     store<u32>(entry, record, 8);
     if (partitions > 1) {
@@ -99,13 +102,14 @@ export function gatherRecords(from: usize, end: usize, out: usize, outBytes: u32
   for (; entry < end; entry += ENTRY_BYTES) {
     if (entry == touched) touched = touchRecords(entry, min(entry + TOUCH_AHEAD * ENTRY_BYTES, end));
     const record = recordOf(entry);
-    const bytes = recordBytes(record);
+    const head = headOf(record);
+    const bytes = recordBytes(record, head);
     if (bytes > outEnd - to) {
       if (to > out) break;
-      reportRecords(record, record + bytes, 1, plainBytes(record));
+      reportRecords(record, record + bytes, 1, plainBytes(record, head));
       return entry + ENTRY_BYTES;
     }
-    plain += plainBytes(record);
+    plain += plainBytes(record, head);
     to = copy(to, record, bytes);
   }
   reportRecords(out, to, <u32>((entry - from) / ENTRY_BYTES), plain);
@@ -116,7 +120,8 @@ function touchRecords(from: usize, end: usize): usize {
   let sum: u32 = 0;
   for (let entry = from; entry < end; entry += ENTRY_BYTES) {
     const record = recordOf(entry);
-    const bytes = recordBytes(record);
+    const head = headOf(record);
+    const bytes = recordBytes(record, head);
     sum += <u32>load<u8>(record + (bytes >> 1)) + <u32>load<u8>(record + bytes - 1);
   }
   keepAlive(sum);
@@ -131,12 +136,14 @@ export function seekKey(from: usize, end: usize, key: usize, length: u32): void 
   let record = from;
   let count: u32 = 0;
   let plain: u32 = 0;
-  for (; record < end; record += recordBytes(record)) {
-    const own = keyStart(record);
-    const ownLength = keyLength(record);
+  while (record < end) {
+    const head = headOf(record);
+    const own = keyStart(record, head);
+    const ownLength = keyLength(record, head);
     if (!precedes(own, ownLength, key, length, commonPrefix(own, key, min(ownLength, length)))) break;
     count++;
-    plain += plainBytes(record);
+    plain += plainBytes(record, head);
+    record += recordBytes(record, head);
   }
   reportRecords(from, record, count, plain);
 }

@@ -6,7 +6,7 @@
 // explicit stack, because keys can be millions of bytes deep.
 import { commonPrefix } from "./bytes";
 import { ENTRY_BYTES, PREFIX_BYTES, keyGoesOn, keyPrefix, recordOf } from "./entry";
-import { keyLength, keyStart } from "./record";
+import { headOf, keyLength, keyStart } from "./record";
 
 const INSERTION_LIMIT: usize = 24 * ENTRY_BYTES;
 const MAX_DIGIT_BITS: u32 = 11;
@@ -114,16 +114,23 @@ function finishByInsertion(from: usize, home: usize, bytes: usize, depth: u32): 
 function deepen(from: usize, home: usize, bytes: usize, depth: u32): void {
   const end = from + bytes;
   const known = depth + PREFIX_BYTES;
-  const first = keyStart(recordOf(from)) + known;
-  let shared = min(keyLength(recordOf(from)) - known, MAX_SKIP);
+  const firstHead = headOf(recordOf(from));
+  const first = keyStart(recordOf(from), firstHead) + known;
+  let shared = min(keyLength(recordOf(from), firstHead) - known, MAX_SKIP);
   for (let entry = from + ENTRY_BYTES; entry < end && shared > 0; entry += ENTRY_BYTES) {
     const record = recordOf(entry);
-    shared = commonPrefix(first, keyStart(record) + known, min(shared, keyLength(record) - known));
+    const head = headOf(record);
+    shared = commonPrefix(
+      first,
+      keyStart(record, head) + known,
+      min(shared, keyLength(record, head) - known),
+    );
   }
   const deeper = known + shared;
   for (let entry = from; entry < end; entry += ENTRY_BYTES) {
     const record = recordOf(entry);
-    store<u64>(entry, keyPrefix(keyStart(record) + deeper, keyLength(record) - deeper));
+    const head = headOf(record);
+    store<u64>(entry, keyPrefix(keyStart(record, head) + deeper, keyLength(record, head) - deeper));
   }
   push(from, home, bytes, deeper);
 }

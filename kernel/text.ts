@@ -1,6 +1,6 @@
 // Text to records and back.
 import { CR, LF, copy, find, findByte, matches } from "./bytes";
-import { hiddenLength, keyLength, keyStart, valueLength, writeHeader } from "./record";
+import { headOf, hiddenLength, keyLength, keyStart, valueLength, writeHeader } from "./record";
 import { reportRecords } from "./results";
 
 const BOM: u32 = 0xbfbbef;
@@ -55,6 +55,7 @@ export function parseLines(
   keyFields: u32,
 ): void {
   const lf = i8x16.splat(LF);
+  const separatorStart = v128.load8_splat(separator);
   let to = out;
   let count: u32 = 0;
   let plain: u32 = 0;
@@ -64,7 +65,8 @@ export function parseLines(
     while (!found) found = matches((lineEnd += 16), lf);
     lineEnd += ctz(found);
 
-    let keyEnd = find(line, lineEnd, separator, separatorLength);
+    let keyEnd = findByte(line, lineEnd, separatorStart);
+    if (separatorLength > 1) keyEnd = find(keyEnd, lineEnd, separator, separatorLength);
     for (let field: u32 = 1; field < keyFields && keyEnd < lineEnd; field++) {
       keyEnd = find(keyEnd + separatorLength, lineEnd, separator, separatorLength);
     }
@@ -89,10 +91,11 @@ export function renderRecords(
 ): usize {
   let to = out;
   for (let record = from; record < end;) {
-    const key = keyStart(record);
-    const hidden = hiddenLength(record);
-    const value = key + keyLength(record);
-    const valueBytes = valueLength(record);
+    const head = headOf(record);
+    const key = keyStart(record, head);
+    const hidden = hiddenLength(record, head);
+    const value = key + keyLength(record, head);
+    const valueBytes = valueLength(record, head);
     if (withKeys) to = copy(copy(to, key + hidden, <u32>(value - key) - hidden), separator, separatorLength);
     to = copy(to, value, valueBytes);
     store<u8>(to++, LF);

@@ -4,12 +4,14 @@ import asc from "assemblyscript/asc";
 import binaryen from "assemblyscript/binaryen";
 
 /** Large enough for every helper that a record loop calls. V8 in Node 20 inlines no WebAssembly itself. */
-const INLINE_SIZE = 320;
+const INLINE_SIZE = 420;
 
-/** Warnings 112 and 201 are about passing vectors to a host and about 64-bit memory; we do neither. */
-const COMPILER_FLAGS = "-O3 --noAssert --debug --enable simd --runtime stub --disableWarning 112 --disableWarning 201".split(
-  " ",
-);
+/** Warnings 112 and 201 are about passing vectors to a host and about 64-bit memory; we do neither.
+ * 16 MiB serve a small job without growing, which would start a garbage collection. */
+const COMPILER_FLAGS =
+  "-O3 --noAssert --debug --enable simd --runtime stub --initialMemory 256 --disableWarning 112 --disableWarning 201".split(
+    " ",
+  );
 
 export async function buildKernel(outFile: string): Promise<void> {
   let compiled: Uint8Array | undefined;

@@ -1,4 +1,7 @@
-import { readdirSync, rmSync, statSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { build } from "esbuild";
 
 const KERNEL = "build/kernel.wasm";
@@ -14,15 +17,35 @@ if (kernelSources.some((source) => modifiedMs(source) >= modifiedMs(KERNEL))) {
 }
 
 rmSync("dist", { recursive: true, force: true });
+// The programs are CommonJS, which Node starts 10 ms sooner than a graph of ES modules.
 await build({
-  entryPoints: { cli: "src/cli/main.ts", worker: "src/runners/local/worker-main.ts" },
+  entryPoints: {
+    cli: "src/cli/launcher.ts",
+    main: "src/cli/main.ts",
+    worker: "src/runners/local/worker-main.ts",
+  },
   outdir: "dist",
+  outExtension: { ".js": ".cjs" },
   bundle: true,
-  splitting: true,
-  format: "esm",
+  format: "cjs",
   platform: "node",
   target: "node20.19",
   packages: "external",
+  supported: { "dynamic-import": false },
+  define: { "import.meta.dirname": "__dirname" },
   loader: { ".wasm": "base64" },
   logLevel: "warning",
 });
+saveCodeCache();
+
+/** V8 compiles a function when it first runs, so the cache is taken after a real job. */
+function saveCodeCache(): void {
+  const folder = mkdtempSync(join(tmpdir(), "howdah-build-"));
+  const program = `const { script } = require("./dist/cli.cjs");
+    process.on("exit", () => fs.writeFileSync("dist/main.cjs.cache", script.createCachedData()));`;
+  const job = ["streaming", "-input", "LICENSE", "-output", join(folder, "out"), "-files", "LICENSE"];
+  execFileSync(process.execPath, ["-e", program, "howdah", ...job, "-mapper", "sort", "-reducer", "uniq"], {
+    stdio: "pipe",
+  });
+  rmSync(folder, { recursive: true });
+}

@@ -1,4 +1,5 @@
 import { usageError } from "../base/errors.ts";
+import { writeStdout } from "../base/stdio.ts";
 import { jobLogger, logFailure, logLine } from "../hadoop/job-log.ts";
 import { runStreamingJob } from "./streaming-job.ts";
 
@@ -14,7 +15,7 @@ Example:
 
 export async function run([mode, subcommand, ...args]: readonly string[]): Promise<number> {
   if (mode === "--help" || mode === "-h") {
-    process.stdout.write(HELP);
+    writeStdout(HELP);
     return 0;
   }
   if (mode !== "--standalone") {

@@ -1,5 +1,6 @@
 import type { CounterList } from "../base/counters.ts";
 import type { Failure } from "../base/errors.ts";
+import { writeStdout } from "../base/stdio.ts";
 import type { JobResult } from "../plan/events.ts";
 import type { Plan } from "../plan/plan.ts";
 
@@ -21,7 +22,7 @@ export function printOutcomeAsJson({ plan, warnings, result, failure }: Outcome)
     warnings: [...warnings],
     failure,
   };
-  process.stdout.write(`${JSON.stringify(outcome, undefined, 2)}\n`);
+  writeStdout(`${JSON.stringify(outcome, undefined, 2)}\n`);
 }
 
 /** A value that a JSON reader would round stays a string. */

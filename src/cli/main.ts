@@ -1,6 +1,6 @@
-#!/usr/bin/env node
 import manifest from "../../package.json" with { type: "json" };
 import { usageError } from "../base/errors.ts";
+import { writeStderr, writeStdout } from "../base/stdio.ts";
 import { suggest } from "../base/suggest.ts";
 import { exitStatusOf, printFailure } from "./failure.ts";
 import * as hadoop from "./hadoop.ts";
@@ -34,12 +34,12 @@ howdah COMMAND --help lists a command's options, and howdah --version gives the 
 
 async function main([name, ...args]: readonly string[]): Promise<number> {
   if (name === undefined) {
-    process.stderr.write(help());
+    writeStderr(help());
     return 1;
   }
   if (name === "help" && args[0] !== undefined) return main([args[0], "--help"]);
   if (["--help", "-help", "-h", "help", "--version", "-V"].includes(name)) {
-    process.stdout.write(name === "--version" || name === "-V" ? `${manifest.version}\n` : help());
+    writeStdout(name === "--version" || name === "-V" ? `${manifest.version}\n` : help());
     return 0;
   }
   const command = COMMANDS.get(name);
@@ -51,9 +51,6 @@ async function main([name, ...args]: readonly string[]): Promise<number> {
   );
 }
 
-// A reader that has gone, as in `howdah ... 2>&1 | head`, must not end a job half way.
-for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
-
-process.exitCode = await main(process.argv.slice(2)).catch((error: unknown) =>
-  exitStatusOf(printFailure(error)),
-);
+void main(process.argv.slice(2))
+  .catch((error: unknown) => exitStatusOf(printFailure(error)))
+  .then((status) => (process.exitCode = status));

@@ -1,5 +1,6 @@
 // What `howdah streaming` and `howdah hadoop jar` share: they differ only in how they speak.
 import { type Failure, HowdahError, toFailure } from "../base/errors.ts";
+import { writeStdout } from "../base/stdio.ts";
 import { describeOptions, parseOptions } from "../hadoop/options.ts";
 import { STREAMING_OPTIONS, toStreamingRequest, wantsHelp } from "../hadoop/streaming-options.ts";
 import type { JobEvent, JobResult, Runner } from "../plan/events.ts";
@@ -44,7 +45,7 @@ export async function runStreamingJob(args: readonly string[], voice: Voice): Pr
   try {
     const options = await parseOptions(args, { ...STREAMING_OPTIONS, ...JOB_FLAGS }, warn);
     if (wantsHelp(options)) {
-      process.stdout.write(help(voice.command));
+      writeStdout(help(voice.command));
       return 0;
     }
     const runner = localRunner(readResources(options));

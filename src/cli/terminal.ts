@@ -1,9 +1,22 @@
-import picocolors from "picocolors";
+import { isatty } from "node:tty";
+import { styleText } from "node:util";
+import { writeStderr } from "../base/stdio.ts";
 
-export const isTerminal = process.stderr.isTTY === true && process.env.TERM !== "dumb";
+export const isTerminal = isatty(2) && process.env.TERM !== "dumb";
 
-/** Decided here, because the library alone would colour a pipe whenever CI is set. */
-export const colours = picocolors.createColors(isTerminal && !process.env.NO_COLOR);
+function style(name: Parameters<typeof styleText>[0]): (text: string) => string {
+  return (text) =>
+    isTerminal && !process.env.NO_COLOR ? styleText(name, text, { validateStream: false }) : text;
+}
+
+export const colours = {
+  bold: style("bold"),
+  dim: style("dim"),
+  red: style("red"),
+  yellow: style("yellow"),
+  green: style("green"),
+  cyan: style("cyan"),
+};
 
 /** Text from a script or a file name, with no control characters to move the cursor or recolour the screen. */
 export function printable(text: string): string {
@@ -15,5 +28,5 @@ export function warningLine(text: string): string {
 }
 
 export function printLines(lines: readonly string[]): void {
-  if (lines.length > 0) process.stderr.write(`${lines.join("\n")}\n`);
+  if (lines.length > 0) writeStderr(`${lines.join("\n")}\n`);
 }

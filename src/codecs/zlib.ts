@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { type Zlib, createDeflate, createGunzip, createGzip, createInflate } from "node:zlib";
 import { type ByteSink, type ByteSource, chunksOf } from "../base/bytes.ts";
 import { errorCode, jobError } from "../base/errors.ts";
-import { streamSource } from "../base/stream-source.ts";
+import { StreamSource } from "../base/stream-source.ts";
 import { KIB } from "../base/units.ts";
 import type { Codec } from "./codec.ts";
 
@@ -26,7 +26,7 @@ function zlibCodec(
         () => plain.end(),
         (error: Error) => plain.destroy(errorCode(error)?.startsWith("Z_") ? damaged(name, error) : error),
       );
-      return streamSource(plain);
+      return new StreamSource(plain);
     },
     encode: (compressed) => encodingSink(encoder(OPTIONS), compressed),
   };

@@ -1,6 +1,7 @@
 // A job's events as the lines that Hadoop's client logs. Tools such as mrjob and Luigi parse them.
 import type { CounterList } from "../base/counters.ts";
 import { type Failure, failureLines } from "../base/errors.ts";
+import { writeStderr } from "../base/stdio.ts";
 import type { JobEvent } from "../plan/events.ts";
 import type { Plan } from "../plan/plan.ts";
 import { JobProgress } from "../plan/progress.ts";
@@ -11,7 +12,7 @@ const PROGRESS_EVERY_MS = 1000;
 export function logLine(level: "INFO" | "WARN" | "ERROR", logger: string, message: string): void {
   const now = new Date();
   const local = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString();
-  process.stderr.write(
+  writeStderr(
     `${local.slice(0, 10)} ${local.slice(11, 19)},${local.slice(20, 23)} ${level} ${logger}: ${message}\n`,
   );
 }
@@ -52,7 +53,7 @@ export function jobLogger(plan: Plan, output: string): (event: JobEvent) => void
         info(`Running job: ${jobId}`);
         return showProgress(true);
       case "log":
-        return void process.stderr.write(`${event.lines.join("\n")}\n`);
+        return writeStderr(`${event.lines.join("\n")}\n`);
       case "warning":
         return logLine("WARN", "streaming.StreamJob", event.text);
       case "attempt-failed":
@@ -83,7 +84,7 @@ export function logFailure(failure: Failure, hasStarted: boolean): void {
       ? `Error Launching job : ${cause}`
       : cause;
   logLine("ERROR", "streaming.StreamJob", message);
-  process.stderr.write("Streaming Command Failed!\n");
+  writeStderr("Streaming Command Failed!\n");
 }
 
 function describeCounters(counters: CounterList): string {

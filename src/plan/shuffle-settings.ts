@@ -4,7 +4,7 @@ import { MAX_MERGE_FACTOR, type ShuffleSpec } from "../shuffle/spec.ts";
 
 const MAX_REDUCERS = 100_000;
 /** A small buffer sorts within the processor's cache; a large input needs a larger one to merge in one pass. */
-const SMALLEST_SORT_BYTES = 4 * MIB;
+const SMALLEST_SORT_BYTES = 6 * MIB;
 const LARGEST_SORT_BYTES = 24 * MIB;
 const RUNS_WANTED = 192;
 /** With many partitions a larger buffer keeps runs from becoming crumbs. */

@@ -25,7 +25,9 @@ export function directSink(path: string, cached: LocalFile, offset: number): Byt
   if (descriptor === undefined) return undefined;
   // Node has no other way to get memory that starts on a page.
   aligned ??= new WebAssembly.Memory({ initial: (BUFFERS * BUFFER_BYTES) / (64 * KIB) }).buffer;
-  const free = Array.from({ length: BUFFERS }, (_, index) => Buffer.from(aligned!, index * BUFFER_BYTES, BUFFER_BYTES));
+  const free = Array.from({ length: BUFFERS }, (_, index) =>
+    Buffer.from(aligned!, index * BUFFER_BYTES, BUFFER_BYTES),
+  );
   const writing = new Set<Promise<void>>();
   let failure: Error | undefined;
   let buffer = free.pop()!;
@@ -79,7 +81,9 @@ export function directSink(path: string, cached: LocalFile, offset: number): Byt
 
 function openDirect(path: string): number | undefined {
   try {
-    return constants.O_DIRECT === undefined ? undefined : openSync(path, constants.O_WRONLY | constants.O_DIRECT);
+    return constants.O_DIRECT === undefined
+      ? undefined
+      : openSync(path, constants.O_WRONLY | constants.O_DIRECT);
   } catch (error) {
     if (errorCode(error) === "EINVAL") return undefined;
     throw error;

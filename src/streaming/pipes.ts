@@ -1,50 +1,52 @@
 // Node connects a child through sockets, and on Linux a socket cannot be opened by name. Scripts do open
 // /dev/stdin and /dev/stderr, so there they get real pipes, as they do from Java.
 import { type ChildProcess, type SpawnOptions, execFileSync, spawn } from "node:child_process";
-import { closeSync, constants, openSync, rmSync } from "node:fs";
+import { closeSync, constants, openSync, unlink } from "node:fs";
 import { Socket } from "node:net";
+import { join } from "node:path";
 import type { Readable, Writable } from "node:stream";
+import type { ByteSource } from "../base/bytes.ts";
+import { StreamSource } from "../base/stream-source.ts";
 
 const { O_RDONLY, O_WRONLY, O_NONBLOCK } = constants;
-const SCRIPTS_PER_BATCH = 8;
+const MAX_SCRIPTS_PER_BATCH = 64;
 const NUDGE_EVERY_MS = 20;
+const readBuffer = Buffer.allocUnsafeSlow(65_536);
 
 export interface PipedChild extends Disposable {
   readonly child: ChildProcess;
   readonly stdin: Writable;
   readonly stdout: Readable;
   readonly stderr: Readable;
+  /** The way to read `stdout`. */
+  readonly printed: ByteSource;
   /** Once the child is gone: what it left in its stdin, and whatever is written after. */
   leftovers(): Readable | undefined;
 }
 
-/** Named pipes, made in batches because each batch costs a process. Each is used once. */
-export class PipeSupply {
-  readonly #prefix: string;
-  #made = 0;
-  #ready: string[] = [];
+/** Named pipes are made in the job's `folder`. */
+export function spawnPiped(
+  argv: readonly [string, ...string[]],
+  folder: string,
+  options: SpawnOptions,
+): PipedChild {
+  return process.platform === "linux"
+    ? spawnOnPipes(argv, options, takePipes(folder))
+    : spawnOnSockets(argv, options);
+}
 
-  /** Pipes get this path and a number. */
-  constructor(prefix: string) {
-    this.#prefix = prefix;
-  }
+let supply = { folder: "", ready: [] as string[] };
+let pipesMade = 0;
 
-  spawn(argv: readonly [string, ...string[]], options: SpawnOptions): PipedChild {
-    return process.platform === "linux"
-      ? spawnOnPipes(argv, options, this.#take())
-      : spawnOnSockets(argv, options);
+/** Each pipe is used once. They are made in batches, because each batch costs a process. */
+function takePipes(folder: string): [string, string, string] {
+  if (supply.folder !== folder || supply.ready.length === 0) {
+    const length = 3 * Math.min(4 + pipesMade / 3, MAX_SCRIPTS_PER_BATCH);
+    const ready = Array.from({ length }, () => join(folder, `pipe-${process.pid}-${pipesMade++}`));
+    execFileSync("mkfifo", ready, { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` }, stdio: "pipe" });
+    supply = { folder, ready };
   }
-
-  #take(): [string, string, string] {
-    if (this.#ready.length === 0) {
-      this.#ready = Array.from({ length: 3 * SCRIPTS_PER_BATCH }, () => `${this.#prefix}${this.#made++}`);
-      execFileSync("mkfifo", this.#ready, {
-        env: { PATH: `/usr/bin:/bin:${process.env.PATH}` },
-        stdio: "pipe",
-      });
-    }
-    return this.#ready.splice(0, 3) as [string, string, string];
-  }
+  return supply.ready.splice(0, 3) as [string, string, string];
 }
 
 function spawnOnSockets(
@@ -58,6 +60,7 @@ function spawnOnSockets(
     stdin,
     stdout,
     stderr,
+    printed: new StreamSource(stdout),
     leftovers: () => undefined,
     [Symbol.dispose]() {
       for (const stream of [stdin, stdout, stderr]) stream.destroy();
@@ -75,7 +78,14 @@ function spawnOnPipes(
   const [unread, stdout, stderr] = paths.map(ownReader) as [number, number, number];
   const stdin = new Socket({ fd: openSync(paths[0], O_WRONLY), readable: false });
   const reader = (fd: number): Socket => new Socket({ fd, writable: false });
-  const streams = { stdin, stdout: reader(stdout), stderr: reader(stderr) };
+  // `onread` spares a buffer and an event for each small write of the script.
+  const onread = {
+    buffer: readBuffer,
+    callback: (count: number): boolean => printed.push(readBuffer.subarray(0, count)),
+  };
+  const stdoutOptions = { fd: stdout, writable: false, onread };
+  const streams = { stdin, stdout: new Socket(stdoutOptions), stderr: reader(stderr) };
+  const printed = new StreamSource(streams.stdout);
   let leftovers: Socket | undefined;
   let nudging: NodeJS.Timeout | undefined;
   const dispose = (): void => {
@@ -84,7 +94,7 @@ function spawnOnPipes(
     for (const stream of Object.values(streams)) stream.destroy();
     if (leftovers) leftovers.destroy();
     else closeSync(unread);
-    for (const path of paths) rmSync(path, { force: true });
+    for (const path of paths) unlink(path, () => undefined);
   };
   // Opening a named pipe to read waits for a writer, even after the last has left. A script that opens
   // /dev/stdin late is released by a writer that comes and goes.
@@ -101,7 +111,13 @@ function spawnOnPipes(
   const stdio = [openSync(paths[0], O_RDONLY), openSync(paths[1], O_WRONLY), openSync(paths[2], O_WRONLY)];
   try {
     const child = spawn(program, args, { ...options, stdio });
-    return { child, ...streams, leftovers: () => (leftovers ??= reader(unread)), [Symbol.dispose]: dispose };
+    return {
+      child,
+      ...streams,
+      printed,
+      leftovers: () => (leftovers ??= reader(unread)),
+      [Symbol.dispose]: dispose,
+    };
   } catch (error) {
     dispose();
     throw error;

@@ -8,18 +8,16 @@ import { type TextSplit, openTextSplit } from "../formats/text-split.ts";
 import { displayed } from "../storage/location.ts";
 import type { Program, TaskContext } from "../task/program.ts";
 import type { RecordStream, Records } from "../wasm/records.ts";
-import { PipeSupply } from "./pipes.ts";
 import { type ScriptRun, runScript } from "./run-script.ts";
 import type { Script, StreamingSpec } from "./spec.ts";
 
 /** A Streaming job: records go to scripts as lines, and their lines come back as records. */
-export function streamingProgram(spec: StreamingSpec, pipePrefix: string): Program {
-  const supply = new PipeSupply(pipePrefix);
+export function streamingProgram(spec: StreamingSpec): Program {
   const delimiter = spec.recordDelimiter === undefined ? undefined : Buffer.from(spec.recordDelimiter);
   const { mapper, combiner, reducer } = spec;
 
   function pipe(run: Omit<ScriptRun, "spec">, input: AsyncIterable<Lines>): RecordStream {
-    const printed = run.script.copiesInput ? input : runScript({ ...run, spec }, input, supply);
+    const printed = run.script.copiesInput ? input : runScript({ ...run, spec }, input);
     return parseLines(run.context.kernel, printed, run.script.outputRule);
   }
 

@@ -1,11 +1,10 @@
 import type { Counters } from "../base/counters.ts";
 import { killGroup } from "../base/process-group.ts";
-import { streamSource } from "../base/stream-source.ts";
 import { type Lines, readLines } from "../formats/lines.ts";
 import type { Split } from "../formats/split.ts";
 import type { TaskContext } from "../task/program.ts";
 import { feed } from "./feed.ts";
-import type { PipeSupply } from "./pipes.ts";
+import { spawnPiped } from "./pipes.ts";
 import type { Script, StreamingSpec } from "./spec.ts";
 import { readStderr } from "./stderr.ts";
 import { taskVariables } from "./variables.ts";
@@ -26,15 +25,15 @@ export type Exit =
   | { readonly error: Error };
 
 /** Runs a script on `input`, and yields what it prints. Throws, at the end, if it failed. */
-export async function* runScript(
-  run: ScriptRun,
-  input: AsyncIterable<Lines>,
-  supply: PipeSupply,
-): AsyncGenerator<Lines> {
+export async function* runScript(run: ScriptRun, input: AsyncIterable<Lines>): AsyncGenerator<Lines> {
   const { script, spec, context } = run;
   const env = { ...process.env, ...taskVariables(spec, context, run.split) };
-  using pipes = supply.spawn(script.argv, { cwd: context.workFolder, env, detached: true });
-  const { child, stdout, stderr } = pipes;
+  using pipes = spawnPiped(script.argv, context.scratchFolder, {
+    cwd: context.workFolder,
+    env,
+    detached: true,
+  });
+  const { child, stdout, stderr, printed } = pipes;
   using _group = child.pid === undefined ? undefined : context.adopt(child.pid);
   const exited = new Promise<Exit>((resolve) => {
     child.once("error", (error) => resolve({ error }));
@@ -51,7 +50,6 @@ export async function* runScript(
     return success;
   });
   const outputClosed = new Promise((resolve) => stdout.once("close", resolve));
-  await using printed = streamSource(stdout);
   const finished = Promise.all([
     feed(context.kernel, input, pipes, succeeded),
     readStderr(stderr, spec.reporterPrefix, run.counters, context),

@@ -23,6 +23,8 @@ export interface TaskEnvironment {
   readonly workFolder: string;
   /** A private folder for the user's temporary files. */
   readonly tempFolder: string;
+  /** The job's folder for the engine's own files, such as spills. */
+  readonly scratchFolder: string;
   /** Resolves once the report is on its way, so a flood of them slows the attempt down. */
   report(report: Report): Promise<void>;
   /** Names a process group, which the runner kills if the attempt is stopped before this is disposed of. */

@@ -31,7 +31,6 @@ export interface Task {
   readonly input: TaskInput;
   /** Absent for a job with no reducers. */
   readonly shuffle?: ShuffleSpec;
-  readonly spillFolder: string;
   readonly outputFolder: Location;
 }
 
@@ -58,7 +57,7 @@ export async function runTask(
     advance: progressReporter(environment),
     createPart: (extension) => createPart(outputFolder, extension),
   };
-  const file = join(task.spillFolder, attemptId(attempt));
+  const file = join(environment.scratchFolder, attemptId(attempt));
   const { kernel } = environment;
 
   let mapOutput: MapOutput | undefined;

@@ -1,4 +1,5 @@
 import { fork } from "node:child_process";
+import { join } from "node:path";
 import { killGroup } from "../../base/process-group.ts";
 import { TaskHost } from "./task-host.ts";
 import type { WorkerChannel, WorkerMessage } from "./worker.ts";
@@ -9,7 +10,7 @@ const CRASH_LOG_LENGTH = 4000;
 
 export const processChannel: OpenChannel = (receive) => {
   // In a group of its own, so that Ctrl-C reaches the coordinator alone and it can stop things in order.
-  const child = fork(new URL("worker.js", import.meta.url), {
+  const child = fork(join(import.meta.dirname, "worker.cjs"), {
     detached: true,
     // The engine's JavaScript runs once a batch, and optimising it costs a second and saves nothing.
     execArgv: ["--no-opt"],

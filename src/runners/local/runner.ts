@@ -1,5 +1,6 @@
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { COUNTER, Counters } from "../../base/counters.ts";
 import { HowdahError, toFailure } from "../../base/errors.ts";
 import { MIB } from "../../base/units.ts";
@@ -58,16 +59,20 @@ async function runJob(plan: Plan, resources: Resources, options: RunOptions): Pr
   const scratchRoot = plan.scratchRoot ?? defaultScratchRoot();
   mkdirSync(scratchRoot, { recursive: true });
   const scratchFolder = mkdtempSync(join(scratchRoot, "howdah-"));
+  const removeScratch = (): void => rmSync(scratchFolder, { recursive: true, force: true, maxRetries: 3 });
+  using _scratch = { [Symbol.dispose]: removeScratch };
   const pool = new WorkerPool();
-  let counters: Counters;
-  try {
-    counters = await runStages({ plan, options, workers, committer, pool, scratchFolder });
-  } finally {
-    await pool.close();
-    rmSync(scratchFolder, { recursive: true, force: true, maxRetries: 3 });
-  }
+  const counters = await runStages({ plan, options, workers, committer, pool, scratchFolder }).finally(() =>
+    pool.close(),
+  );
+
   if (options.signal?.aborted) throw new HowdahError(INTERRUPTED);
+  // The spills are deleted while the disk flushes the output. A failure to do so shows on the second try.
+  const removing = setImmediate()
+    .then(removeScratch)
+    .catch(() => undefined);
   for (const warning of await committer.commitJob()) warn(warning);
+  await removing;
   return { counters: counters.list(), elapsedMs: Date.now() - startedMs };
 }
 
@@ -109,7 +114,6 @@ async function runStages({
           attempt,
           input: task.input(),
           shuffle: reduce?.shuffle,
-          spillFolder: scratchFolder,
           outputFolder,
         };
         return pool.run(isTiny ? "inline" : "process", setup, work, onReport);

@@ -12,6 +12,7 @@ interface HostedJob {
   readonly program: Program;
   readonly workFolder: WorkFolder;
   readonly tempFolder: string;
+  readonly scratchFolder: string;
 }
 
 /** The inside of a worker: what it keeps from one task to the next. */
@@ -29,7 +30,7 @@ export class TaskHost {
     const send = this.#send;
     try {
       if (job) this.#job = host(job);
-      const { program, workFolder, tempFolder } = this.#job!;
+      const { program, workFolder, tempFolder, scratchFolder } = this.#job!;
       this.#kernel.reset();
       workFolder.reset();
       for (const name of readdirSync(tempFolder))
@@ -38,6 +39,7 @@ export class TaskHost {
         kernel: this.#kernel,
         workFolder: workFolder.path,
         tempFolder,
+        scratchFolder,
         report: send,
         adopt(pid) {
           void send({ kind: "group", pid, isRunning: true });
@@ -56,8 +58,9 @@ function host({ program, shipped, scratchFolder }: JobSetup): HostedJob {
   const tempFolder = join(folder, "tmp");
   mkdirSync(tempFolder);
   return {
-    program: streamingProgram(program, join(folder, "pipe-")),
+    program: streamingProgram(program),
     workFolder: new WorkFolder(join(folder, "work"), shipped),
     tempFolder,
+    scratchFolder,
   };
 }
