@@ -1,8 +1,12 @@
-// The hashes of Hadoop's partitioners. `PARTITIONERS` in src/shuffle/sort-buffer.ts mirrors the kinds.
+// Which partition a key belongs to. src/shuffle/partitioner.ts describes the kinds and their tables.
+import { commonPrefix, precedes } from "./bytes";
 import { ABSENT, SPEC_BYTES, firstSpec, specEnd, specStart, specsEnd } from "./key-fields";
 
 const KEY_BYTES: u32 = 0;
 const DECIMAL: u32 = 1;
+const HIDDEN_BYTES: u32 = 3;
+const GIVEN: u32 = 4;
+const CUTS: u32 = 5;
 
 /** 31^0 to 31^16, wrapped to 32 bits. */
 const POWERS: usize = memory.data<u32>([
@@ -10,10 +14,36 @@ const POWERS: usize = memory.data<u32>([
   4001564289, 3789408671, 1507551809, 3784433119, 1353309697,
 ]);
 
-/** `table` holds the key field specs, and `scratch` three times the key's bytes. */
-export function hashKey(kind: u32, key: usize, length: u32, table: usize, scratch: usize): u32 {
-  if (kind == KEY_BYTES) return hashBytes(1, key, length);
-  if (kind == DECIMAL) return lowBitsOfDecimal(key, length);
+/** A number whose low 31 bits, modulo the partitions, choose one. `scratch` holds the key three times. */
+export function hashKey(kind: u32, key: usize, length: u32, hidden: u32, table: usize, scratch: usize): u32 {
+  if (kind == KEY_BYTES) return hashBytes(1, key + hidden, length - hidden);
+  if (kind == HIDDEN_BYTES) return scramble(hashBytes(1, key, hidden));
+  if (kind == GIVEN) return bswap(load<u32>(key));
+  if (kind == CUTS) return cutsUpTo(table, key, length);
+  if (kind == DECIMAL) return lowBitsOfDecimal(key + hidden, length - hidden);
+  return hashAsString(key + hidden, length - hidden, table, scratch);
+}
+
+/** Hadoop's hash alone would send all even numbers to one of two partitions. */
+function scramble(hash: u32): u32 {
+  const mixed = (hash ^ (hash >> 15)) * 0x85ebca6b;
+  return mixed ^ (mixed >> 13) ^ (mixed >> 23);
+}
+
+function cutsUpTo(table: usize, key: usize, length: u32): u32 {
+  let low: u32 = 0;
+  let high = load<u32>(table);
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    const cut: usize = load<u32>(table + (middle << 2), 4);
+    const cutLength = load<u32>(table + (middle << 2), 8) - <u32>cut;
+    if (precedes(key, length, cut, cutLength, commonPrefix(key, cut, min(length, cutLength)))) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+function hashAsString(key: usize, length: u32, table: usize, scratch: usize): u32 {
   const hasSpecs = firstSpec(table) < specsEnd(table);
   if (isAscii(key, length)) return hasSpecs ? hashFields(table, key, length) : hashBytes(0, key, length);
   // KeyFieldBasedPartitioner passes the key through a Java string.

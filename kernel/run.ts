@@ -40,7 +40,7 @@ export function indexRecords(
   ends: usize,
   partitions: u32,
   partitioner: u32,
-  fieldTable: usize,
+  table: usize,
   keyScratch: usize,
 ): u32 {
   memory.fill(ends, 0, partitions << 2);
@@ -56,7 +56,7 @@ export function indexRecords(
     store<u64>(entry, keyPrefix(key, keyBytes));
     store<u32>(entry, record, 8);
     if (partitions > 1) {
-      const hash = hashKey(partitioner, key + keyBytes - visible, visible, fieldTable, keyScratch);
+      const hash = hashKey(partitioner, key, keyBytes, keyBytes - visible, table, keyScratch);
       const partition = (hash & 0x7fffffff) % partitions;
       store<u32>(entry, partition, 12);
       store<u32>(ends + (partition << 2), load<u32>(ends + (partition << 2)) + 1);

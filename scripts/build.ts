@@ -3,6 +3,7 @@ import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { BUNDLE_OPTIONS } from "./bundle-options.ts";
 
 const KERNEL = "build/kernel.wasm";
 
@@ -19,6 +20,7 @@ if (kernelSources.some((source) => modifiedMs(source) >= modifiedMs(KERNEL))) {
 rmSync("dist", { recursive: true, force: true });
 // The programs are CommonJS, which Node starts 10 ms sooner than a graph of ES modules.
 await build({
+  ...BUNDLE_OPTIONS,
   entryPoints: {
     cli: "src/cli/launcher.ts",
     main: "src/cli/main.ts",
@@ -26,15 +28,9 @@ await build({
   },
   outdir: "dist",
   outExtension: { ".js": ".cjs" },
-  bundle: true,
   format: "cjs",
-  platform: "node",
-  target: "node20.19",
-  packages: "external",
   supported: { "dynamic-import": false },
   define: { "import.meta.dirname": "__dirname" },
-  loader: { ".wasm": "base64" },
-  logLevel: "warning",
 });
 saveCodeCache();
 

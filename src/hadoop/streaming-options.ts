@@ -1,6 +1,5 @@
 import { usageError } from "../base/errors.ts";
 import { Configuration } from "../config/configuration.ts";
-import { stockClass } from "../plan/stock-classes.ts";
 import type { StreamingRequest } from "../plan/streaming-plan.ts";
 import type { OptionTable, Options } from "./options.ts";
 
@@ -49,11 +48,16 @@ const REFUSED: readonly StreamingOption[] = [
   "-cacheArchive",
   "-cacheFile",
   "-conf",
-  "-inputreader",
-  "-lazyOutput",
   "-libjars",
   "-mapdebug",
   "-reducedebug",
+];
+
+const PROPERTY_OPTIONS: readonly [StreamingOption, string][] = [
+  ["-inputformat", "mapred.input.format.class"],
+  ["-outputformat", "mapred.output.format.class"],
+  ["-inputreader", "stream.inputreader"],
+  ["-lazyOutput", "stream.lazy.output"],
 ];
 
 export function wantsHelp(options: Options<StreamingOption>): boolean {
@@ -81,8 +85,6 @@ export function toStreamingRequest(
     if (new Set(options.all(name)).size > 1)
       warn(`${name} is given more than once. As on Hadoop, the first counts.`);
   }
-  stockClass("-inputformat", options.first("-inputformat") ?? "TextInputFormat", ["TextInputFormat"]);
-  stockClass("-outputformat", options.first("-outputformat") ?? "TextOutputFormat", ["TextOutputFormat"]);
 
   const pairs = (name: StreamingOption): [string, string][] =>
     options.all(name).flatMap((text): [string, string][] => {
@@ -98,6 +100,9 @@ export function toStreamingRequest(
     throw usageError(`-numReduceTasks is "${reducers}", but must be a whole number of 0 or more.`);
   }
   if (reducers !== undefined) conf.set("mapreduce.job.reduces", reducers);
+  for (const [option, property] of PROPERTY_OPTIONS) {
+    if (options.has(option)) conf.set(property, options.first(option) ?? "true");
+  }
   const io = options.first("-io");
   if (io)
     for (const side of ["map.input", "map.output", "reduce.input", "reduce.output"])
@@ -114,7 +119,9 @@ export function toStreamingRequest(
       reducer: options.first("-reducer"),
     },
     partitioner: options.first("-partitioner"),
-    files: [...options.all("-files").flatMap((list) => list.split(",")), ...options.all("-file")],
+    shipping: {
+      files: [...options.all("-files").flatMap((list) => list.split(",")), ...options.all("-file")],
+    },
     commandEnvironment: Object.fromEntries(pairs("-cmdenv")),
   };
 }

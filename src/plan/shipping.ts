@@ -4,10 +4,14 @@ import { usageError } from "../base/errors.ts";
 import { localPath, resolveLocation } from "../storage/location.ts";
 import type { ShippedFile } from "../task/work-folder.ts";
 
-/** Checks the entries of `-files` and `-file`, each `PATH` or `PATH#NAME`. */
-export function planShipping(entries: readonly string[]): ShippedFile[] {
+export interface ShippingRequest {
+  /** Each `PATH` or `PATH#NAME`. */
+  readonly files: readonly string[];
+}
+
+export async function planShipping({ files }: ShippingRequest): Promise<ShippedFile[]> {
   const shipped = new Map<string, ShippedFile>();
-  for (const entry of entries) {
+  for (const entry of files) {
     const [, path = entry, alias] = existsSync(entry) ? [] : (/^(.*)#([^#]+)$/s.exec(entry) ?? []);
     const source = localPath(resolveLocation(path));
     const name = normalize(alias ?? basename(source));

@@ -1,7 +1,8 @@
 import { usageError } from "../base/errors.ts";
 import type { Configuration } from "../config/configuration.ts";
 import { type KeyFields, type KeySpec, WHOLE_KEY, parseKeySpecs } from "../shuffle/key-fields.ts";
-import type { Partitioner, ShuffleSpec } from "../shuffle/spec.ts";
+import type { Partitioner } from "../shuffle/partitioner.ts";
+import type { ShuffleSpec } from "../shuffle/spec.ts";
 import { stockClass } from "./stock-classes.ts";
 
 const COMPARATOR = "mapreduce.job.output.key.comparator.class";

@@ -8,7 +8,7 @@ import type { Role, StreamingSpec } from "../streaming/spec.ts";
 import { variableName } from "../streaming/variables.ts";
 import { listInputs } from "./inputs.ts";
 import { type Plan, type ReduceStage, newJobId } from "./plan.ts";
-import { planShipping } from "./shipping.ts";
+import { type ShippingRequest, planShipping } from "./shipping.ts";
 import { reducerCount, shuffleSizes } from "./shuffle-settings.ts";
 import { planSplits } from "./splits.ts";
 import { stockClass } from "./stock-classes.ts";
@@ -27,7 +27,7 @@ export interface StreamingRequest {
   readonly overwrite: boolean;
   readonly commands: Readonly<Partial<Record<Role, string>>>;
   readonly partitioner?: string;
-  readonly files: readonly string[];
+  readonly shipping: ShippingRequest;
   readonly commandEnvironment: Readonly<Record<string, string>>;
 }
 
@@ -38,7 +38,11 @@ export async function planStreamingJob(
 ): Promise<Plan> {
   const { conf, commandEnvironment } = request;
   const reducers = reducerCount(conf);
-  const given = planShipping(request.files);
+  stockClass("-inputformat", conf.get("mapred.input.format.class") ?? "TextInputFormat", ["TextInputFormat"]);
+  stockClass("-outputformat", conf.get("mapred.output.format.class") ?? "TextOutputFormat", [
+    "TextOutputFormat",
+  ]);
+  const given = await planShipping(request.shipping);
   const files = await listInputs(request.inputs, conf);
   const splits = planSplits(files, conf);
   const commands = reducers > 0 ? request.commands : { mapper: request.commands.mapper };

@@ -1,13 +1,8 @@
 import { type Kernel, Region } from "../wasm/kernel.ts";
 import { BATCH_BYTES, type Records } from "../wasm/records.ts";
-import { keyFieldTable } from "./key-fields.ts";
-import type { Partitioner, ShuffleSpec } from "./spec.ts";
+import { PARTITIONER_KINDS, partitionerTable } from "./partitioner.ts";
+import type { ShuffleSpec } from "./spec.ts";
 
-const PARTITIONERS: Readonly<Record<Partitioner["kind"], number>> = {
-  "key-bytes": 0,
-  decimal: 1,
-  "key-fields": 2,
-};
 const ENTRY_BYTES = 16;
 const SMALLEST_RECORD_BYTES = 4;
 
@@ -76,10 +71,7 @@ export class SortBuffer implements Disposable {
     const entries = this.#memory.start + ENTRY_BYTES * Math.ceil(usedBytes / ENTRY_BYTES);
     const spare = entries + this.#count * ENTRY_BYTES;
     using ends = new Region(kernel, 4 * partitions);
-    using fields = keyFieldTable(
-      kernel,
-      partitioner.kind === "key-fields" ? partitioner : { separator: "", specs: [] },
-    );
+    using table = partitionerTable(kernel, partitioner);
     using keyScratch = new Region(
       kernel,
       partitioner.kind === "key-fields" ? 3 * Math.max(this.#bytes, this.#spec.sortBytes) : 0,
@@ -87,7 +79,7 @@ export class SortBuffer implements Disposable {
     using stack = new Region(kernel, this.#spec.sortBytes / 2 + 16);
     using out = new Region(kernel, BATCH_BYTES);
 
-    const [start, end, kind] = [this.#start, this.#start + this.#bytes, PARTITIONERS[partitioner.kind]];
+    const [start, end, kind] = [this.#start, this.#start + this.#bytes, PARTITIONER_KINDS[partitioner.kind]];
     this.serialisedBytes +=
       kernel.call.indexRecords(
         start,
@@ -97,7 +89,7 @@ export class SortBuffer implements Disposable {
         ends.start,
         partitions,
         kind,
-        fields.start,
+        table.start,
         keyScratch.start,
       ) >>> 0;
     for (let partition = 0, done = 0; partition < partitions; partition++) {

@@ -1,11 +1,5 @@
 import type { KeyFields } from "./key-fields.ts";
-
-export type Partitioner =
-  /** Hadoop's HashPartitioner on Text. */
-  | { readonly kind: "key-bytes" }
-  /** HashPartitioner on a LongWritable, which our records hold as decimal text. */
-  | { readonly kind: "decimal" }
-  | ({ readonly kind: "key-fields" } & KeyFields);
+import type { Partitioner } from "./partitioner.ts";
 
 /** How map output is routed and ordered. Everything here may show in a job's result. */
 export interface ShuffleSpec {

@@ -35,7 +35,7 @@ export class WorkFolder {
   }
 
   /** Leaves exactly the shipped files, as they were shipped. */
-  reset(): void {
+  async reset(): Promise<void> {
     if (this.#known.size > 0 && this.#removeChanges(this.path) === this.#known.size) return;
     this.#makeFolder(this.path);
     for (const { source, name } of this.#shipped) this.#copy(source, join(this.path, name));

@@ -57,7 +57,7 @@ export interface KernelExports {
     ends: number,
     partitions: number,
     partitioner: number,
-    fieldTable: number,
+    table: number,
     keyScratch: number,
   ): number;
   sortEntries(entries: number, count: number, spare: number, stack: number): void;

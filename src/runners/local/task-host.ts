@@ -32,7 +32,7 @@ export class TaskHost {
       if (job) this.#job = host(job);
       const { program, workFolder, tempFolder, scratchFolder } = this.#job!;
       this.#kernel.reset();
-      workFolder.reset();
+      await workFolder.reset();
       for (const name of readdirSync(tempFolder))
         rmSync(join(tempFolder, name), { recursive: true, force: true });
       const result = await runTask(program, task, {
