@@ -5,6 +5,10 @@ export interface Codec {
   decode(compressed: ByteSource): ByteSource;
   /** Finishing or disposing of the result does the same to `compressed`. */
   encode(compressed: ByteSink): ByteSink;
+  /** What `encode` would write, in one step. */
+  compress(plain: Buffer): Buffer;
+  /** What `decode` would read, in one step. More than `maxBytes` is an error. */
+  decompress(compressed: Buffer, maxBytes: number): Buffer;
 }
 
 export interface CodecEntry {

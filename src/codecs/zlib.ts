@@ -1,6 +1,15 @@
 import { PassThrough, type Transform } from "node:stream";
 import { once } from "node:events";
-import { type Zlib, createDeflate, createGunzip, createGzip, createInflate } from "node:zlib";
+import {
+  type Zlib,
+  createDeflate,
+  createGunzip,
+  createGzip,
+  createInflate,
+  deflateSync,
+  gzipSync,
+  unzipSync,
+} from "node:zlib";
 import { type ByteSink, type ByteSource, chunksOf } from "../base/bytes.ts";
 import { errorCode, jobError } from "../base/errors.ts";
 import { StreamSource } from "../base/stream-source.ts";
@@ -11,15 +20,24 @@ type Engine = Transform & Zlib;
 
 const OPTIONS = { chunkSize: 128 * KIB };
 
-export const gzip = zlibCodec("gzip", createGunzip, createGzip);
-export const deflate = zlibCodec("zlib", createInflate, createDeflate);
+export const gzip = zlibCodec("gzip", createGunzip, createGzip, gzipSync);
+export const deflate = zlibCodec("zlib", createInflate, createDeflate, deflateSync);
 
 function zlibCodec(
   name: string,
   decoder: (options: typeof OPTIONS) => Engine,
   encoder: (options: typeof OPTIONS) => Engine,
+  compress: (plain: Buffer) => Buffer,
 ): Codec {
   return {
+    compress,
+    decompress(compressed, maxOutputLength) {
+      try {
+        return unzipSync(compressed, { maxOutputLength });
+      } catch (error) {
+        throw damaged(name, error as Error);
+      }
+    },
     decode(compressed) {
       const plain = new PassThrough();
       decodeStreams(compressed, () => decoder(OPTIONS), plain).then(
