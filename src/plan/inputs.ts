@@ -2,9 +2,20 @@ import { type HowdahError, submissionError } from "../base/errors.ts";
 import { shellQuote } from "../base/shell-quote.ts";
 import { codecOf } from "../codecs/codec.ts";
 import type { Configuration } from "../config/configuration.ts";
-import { glob, hasWildcard, splitPathList } from "../storage/glob.ts";
-import { childOf, displayed, isHidden, nameOf, resolveLocation } from "../storage/location.ts";
-import type { FileInfo } from "../storage/storage.ts";
+import { escapeGlob, glob, hasWildcard, splitPathList } from "../storage/glob.ts";
+import {
+  displayed,
+  hasScheme,
+  isEmbedded,
+  isHidden,
+  localLocation,
+  nameOf,
+  parentOf,
+  pathOf,
+  resolveLocation,
+  workingLocation,
+} from "../storage/location.ts";
+import type { FileInfo, Location } from "../storage/storage.ts";
 import { storageOf } from "../storage/stores.ts";
 
 const RECURSIVE = "mapreduce.input.fileinputformat.input.dir.recursive";
@@ -20,12 +31,8 @@ export async function listInputs(lists: readonly string[], conf: Configuration):
       await checkFile(info);
       files.push(info);
     } else if (!isNested || recursive) {
-      const storage = storageOf(info.location);
-      for (const name of await storage.list(info.location)) {
-        const child = isHidden(name) ? undefined : await storage.stat(childOf(info.location, name));
-        if (child) await add(child, true);
-        else if (!isHidden(name)) throw unreadableName(info, name);
-      }
+      for (const child of await storageOf(info.location).list(info.location))
+        if (!isHidden(nameOf(child.location))) await add(child, true);
     } else if (!conf.boolean(IGNORE_FOLDERS, false)) {
       throw submissionError(
         `Not a file: ${displayed(info.location)} is a folder inside an input folder.`,
@@ -47,6 +54,7 @@ export async function listInputs(lists: readonly string[], conf: Configuration):
 
 async function checkFile({ location, kind }: FileInfo): Promise<void> {
   if (kind === "other") {
+    if (!(await storageOf(location).stat(location))) throw unreadableName(location);
     throw submissionError(
       `The input ${displayed(location)} is a pipe, a device or a broken link, not a file.`,
       "Save the data to a file first.",
@@ -62,11 +70,8 @@ async function checkFile({ location, kind }: FileInfo): Promise<void> {
   await storageOf(location).checkReadable(location);
 }
 
-function unreadableName(folder: FileInfo, name: string): HowdahError {
-  return submissionError(
-    `The input ${displayed(childOf(folder.location, name))} was listed, but cannot be found.`,
-    "If its name is not UTF-8, rename it. Otherwise wait until the folder has stopped changing.",
-  );
+function unreadableName(location: Location): HowdahError {
+  return submissionError(`The input ${displayed(location)} has a name that is not UTF-8.`, "Rename it.");
 }
 
 async function nothingToRead(
@@ -92,12 +97,27 @@ async function nothingToRead(
   for (const literal of new Set([pattern, list])) {
     const location = resolveLocation(literal);
     if (await storageOf(location).stat(location)) {
-      const escaped = shellQuote(literal.replace(/[\\*?[\]{},]/g, "\\$&"));
+      const escaped = shellQuote(escapeGlob(literal));
       return submissionError(
         cause,
         `That name is read as a pattern or a list. To read the file itself, write ${escaped}`,
       );
     }
   }
-  return submissionError(cause, `Check the spelling. Relative paths start at ${process.cwd()}.`);
+  const spelling = `Check the spelling. Relative paths start at ${workingLocation().replace(/^file:/, "")}.`;
+  return submissionError(cause, ...((await foundOnDisk(pattern)) ?? [spelling]));
+}
+
+/** The next steps, if a path is missing from the embedded HDFS but the disk has it. */
+async function foundOnDisk(pattern: string): Promise<string[] | undefined> {
+  const location = resolveLocation(pattern);
+  if (!isEmbedded(location)) return undefined;
+  const path = hasScheme(pattern) ? pathOf(location) : pattern;
+  if ((await glob(path, localLocation(process.cwd()))).length === 0) return undefined;
+  const folder = shellQuote(parentOf(location));
+  return [
+    `${path} is on the local disk, but this path points into the embedded HDFS.`,
+    `Copy it there: howdah hadoop fs -mkdir -p ${folder} && howdah hadoop fs -put ${shellQuote(path)} ${folder}`,
+    "Or make plain paths the disk: howdah exec --standalone, or howdah hadoop --standalone",
+  ];
 }

@@ -1,7 +1,7 @@
 // Hadoop's globs (GlobPattern, GlobExpander and Globber). Glob libraries differ from them on `{a}`,
 // `{1..3}` and `**`, and list only the local disk.
 import { submissionError } from "../base/errors.ts";
-import { childOf, resolveLocation } from "./location.ts";
+import { childOf, nameOf, pathOf, resolveLocation, rootOf, workingLocation } from "./location.ts";
 import type { FileInfo, Location } from "./storage.ts";
 import { storageOf } from "./stores.ts";
 
@@ -9,6 +9,10 @@ const GLOB_TOKEN = /\\.|\[[^\]]*\]|./gsu;
 
 export function hasWildcard(pattern: string): boolean {
   return /[*?[{]/.test(pattern.replace(/\\./gs, ""));
+}
+
+export function escapeGlob(literal: string): string {
+  return literal.replace(/[\\*?[\]{},]/g, "\\$&");
 }
 
 /** Splits a list of paths at the commas outside braces. */
@@ -25,14 +29,13 @@ export function splitPathList(list: string): string[] {
 }
 
 /** Everything that the pattern matches, sorted by name. */
-export async function glob(pattern: string): Promise<FileInfo[]> {
+export async function glob(pattern: string, working = workingLocation()): Promise<FileInfo[]> {
   const matches: FileInfo[] = [];
-  const escapedFolder = process.cwd().replace(/[\\*?[\]{}]/g, "\\$&");
+  const escapedFolder = escapeGlob(working);
   for (const flat of expandGroupsWithSlashes(pattern)) {
     const location = resolveLocation(flat, escapedFolder);
-    const rootLength = location.indexOf("/") + 1;
-    let found: Location[] = [location.slice(0, rootLength)];
-    for (const component of location.slice(rootLength).split("/")) found = await descend(found, component);
+    let found: Location[] = [`${rootOf(location)}/`];
+    for (const component of pathOf(location).slice(1).split("/")) found = await descend(found, component);
     for (const candidate of found) {
       const info = await storageOf(candidate).stat(candidate);
       if (info) matches.push(info);
@@ -44,13 +47,13 @@ export async function glob(pattern: string): Promise<FileInfo[]> {
 async function descend(folders: readonly Location[], component: string): Promise<Location[]> {
   if (!hasWildcard(component))
     return folders.map((folder) => childOf(folder, component.replace(/\\(.)/gs, "$1")));
-  const matcher = toRegExp(component);
+  const matcher = nameMatcher(component);
   const children: Location[] = [];
   for (const folder of folders) {
     const storage = storageOf(folder);
     if ((await storage.stat(folder))?.kind !== "folder") continue;
-    for (const name of await storage.list(folder))
-      if (matcher.test(name)) children.push(childOf(folder, name));
+    for (const { location } of await storage.list(folder))
+      if (matcher.test(nameOf(location))) children.push(location);
   }
   return children;
 }
@@ -71,7 +74,7 @@ function expandGroupsWithSlashes(pattern: string): string[] {
   return [pattern];
 }
 
-function toRegExp(component: string): RegExp {
+export function nameMatcher(component: string): RegExp {
   let depth = 0;
   const source = component.replace(GLOB_TOKEN, (token) => {
     if (token === "*") return ".*";

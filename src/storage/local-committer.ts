@@ -11,9 +11,10 @@ import {
 import { dirname, join, relative } from "node:path";
 import { errorCode, jobError } from "../base/errors.ts";
 import { MIB } from "../base/units.ts";
+import { locationBeside } from "./disk-paths.ts";
 import { BackgroundFlusher, flushAll } from "./local-flush.ts";
 import { checkLocalOutput } from "./local-output-check.ts";
-import { displayed, localLocation } from "./location.ts";
+import { displayed } from "./location.ts";
 import type { Committer, Location, OutputRequest } from "./storage.ts";
 
 const FLUSH_BYTES = 4 * MIB;
@@ -40,7 +41,7 @@ export class LocalCommitter implements Committer {
     this.#request = request;
     this.#staging = mkdtempSync(join(checkLocalOutput(request).anchor, ".howdah-"));
     this.#output = join(this.#staging, "output");
-    this.sharedFolder = localLocation(this.#output);
+    this.sharedFolder = locationBeside(request.location, this.#output);
     mkdirSync(this.#output);
     this.#flusher = new BackgroundFlusher();
     this.#flusher.watch(this.#output, SHARED_FLUSH_BYTES);
@@ -49,7 +50,7 @@ export class LocalCommitter implements Committer {
   startAttempt(attemptId: string): Location {
     const folder = join(this.#staging, attemptId);
     this.#flusher.watch(folder, FLUSH_BYTES);
-    return localLocation(folder);
+    return locationBeside(this.#request.location, folder);
   }
 
   commitAttempt(attemptId: string): void {

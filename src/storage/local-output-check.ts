@@ -2,7 +2,8 @@ import { accessSync, constants, existsSync, lstatSync, readdirSync, realpathSync
 import { dirname, join, relative } from "node:path";
 import { submissionError } from "../base/errors.ts";
 import { shellQuote } from "../base/shell-quote.ts";
-import { displayed, isHidden, localLocation, localPath } from "./location.ts";
+import { diskPath, embeddedRoot, locationBeside } from "./disk-paths.ts";
+import { displayed, isEmbedded, isHidden, isLocal, localPath, pathOf } from "./location.ts";
 import type { OutputRequest } from "./storage.ts";
 
 export interface OutputTarget {
@@ -17,7 +18,7 @@ const CHOOSE_ANOTHER = "Choose another output folder.";
 
 /** Finds where the output goes, and throws if publishing there could fail or destroy something. */
 export function checkLocalOutput(request: OutputRequest): OutputTarget {
-  const given = localPath(request.location);
+  const given = diskPath(request.location);
   const shown = displayed(request.location);
   let existing = given;
   while (!existsSync(existing)) existing = dirname(existing);
@@ -30,7 +31,9 @@ export function checkLocalOutput(request: OutputRequest): OutputTarget {
   };
 
   if (!statSync(real).isDirectory()) {
-    const cause = exists ? "it is a file" : `${displayed(localLocation(existing))} is a file`;
+    const cause = exists
+      ? "it is a file"
+      : `${displayed(locationBeside(request.location, existing))} is a file`;
     throw submissionError(`The output ${shown} cannot be a folder: ${cause}.`, CHOOSE_ANOTHER);
   }
   if (exists) checkReplaceable(request, target);
@@ -52,13 +55,19 @@ function checkReplaceable(request: OutputRequest, target: OutputTarget): void {
   const shown = displayed(request.location);
   const obstacle = findObstacle(request, target);
   if (!request.overwrite) {
-    const replace = `Add --overwrite to replace it once the job has succeeded, or delete it: rm -r ${shellQuote(shown)}`;
+    const remove = isLocal(request.location)
+      ? `rm -r ${shellQuote(shown.replace(/^file:\/\//, ""))}`
+      : `howdah hadoop fs -rm -r ${shellQuote(shown)}`;
+    const replace = `Add --overwrite to replace it once the job has succeeded, or delete it: ${remove}`;
     throw submissionError(`Output directory ${shown} already exists.`, obstacle ? CHOOSE_ANOTHER : replace);
   }
   if (obstacle) throw submissionError(`--overwrite will not replace ${shown}: ${obstacle}.`, CHOOSE_ANOTHER);
 }
 
-function findObstacle({ sources }: OutputRequest, { path, anchor }: OutputTarget): string | undefined {
+function findObstacle(
+  { location: output, sources }: OutputRequest,
+  { path, anchor }: OutputTarget,
+): string | undefined {
   const folder = statSync(path);
   const holds = (other: string): boolean => {
     // By identity, since one folder can have several names: letter case on macOS, or a bind mount.
@@ -68,9 +77,11 @@ function findObstacle({ sources }: OutputRequest, { path, anchor }: OutputTarget
       if (at === dirname(at)) return false;
     }
   };
+  if (pathOf(output) === "/") return "it is the root";
   if (holds(process.cwd())) return "it holds the working folder";
   const source = sources.find((location) => {
-    const file = localPath(location);
+    if (!isLocal(location) && !isEmbedded(location)) return false;
+    const file = isLocal(location) ? localPath(location) : embeddedRoot() + pathOf(location);
     return existsSync(file) && (holds(file) || holds(realpathSync(file)));
   });
   if (source) return `it holds ${displayed(source)}, which the job reads`;

@@ -1,28 +1,41 @@
-import { accessSync, constants, lstatSync, mkdirSync, readdirSync, statSync } from "node:fs";
-import { dirname } from "node:path";
+import { accessSync, constants, existsSync, lstatSync, mkdirSync, readdirSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { errorCode } from "../base/errors.ts";
 import { MIB } from "../base/units.ts";
+import { diskPath } from "./disk-paths.ts";
 import { LocalCommitter } from "./local-committer.ts";
 import { directSink } from "./local-direct-sink.ts";
 import { LocalFile } from "./local-file.ts";
 import { checkLocalOutput } from "./local-output-check.ts";
-import { localPath } from "./location.ts";
-import type { Storage } from "./storage.ts";
+import { childOf, isLocal } from "./location.ts";
+import type { FileInfo, JobStorage, Location } from "./storage.ts";
 
 /** A smaller output is better left in the page cache, for whatever reads it next. */
 const DIRECT_BYTES = 16 * MIB;
 
-export const localStorage: Storage = {
+function describe(location: Location, path: string): FileInfo | undefined {
+  const entry = lstatSync(path, { throwIfNoEntry: false });
+  if (!entry) return undefined;
+  const isLink = entry.isSymbolicLink();
+  const stats = isLink && isLocal(location) && existsSync(path) ? statSync(path) : entry;
+  return {
+    location,
+    kind: stats.isFile() ? "file" : stats.isDirectory() ? "folder" : "other",
+    isLink,
+    bytes: stats.size,
+    modifiedMs: Math.floor(stats.mtimeMs),
+    accessedMs: Math.floor(stats.atimeMs),
+    mode: stats.mode & 0o1777,
+    owner: String(stats.uid),
+    group: String(stats.gid),
+  };
+}
+
+/** Serves the disk, and the embedded HDFS on it. */
+export const localStorage: JobStorage = {
   async stat(location) {
-    const path = localPath(location);
     try {
-      const stats = statSync(path, { throwIfNoEntry: false }) ?? lstatSync(path, { throwIfNoEntry: false });
-      if (!stats) return undefined;
-      return {
-        location,
-        kind: stats.isFile() ? "file" : stats.isDirectory() ? "folder" : "other",
-        bytes: stats.size,
-      };
+      return describe(location, diskPath(location, "entry"));
     } catch (error) {
       if (errorCode(error) === "ENOTDIR") return undefined;
       throw error;
@@ -30,15 +43,23 @@ export const localStorage: Storage = {
   },
 
   async list(folder) {
-    return readdirSync(localPath(folder)).toSorted();
+    const path = diskPath(folder);
+    return readdirSync(path)
+      .toSorted()
+      .flatMap((name): FileInfo | [] => {
+        const location = childOf(folder, name);
+        // A name that is not UTF-8 cannot be looked up again, but must not drop out of sight.
+        const lost: FileInfo | [] = name.includes("\uFFFD") ? { location, kind: "other", bytes: 0 } : [];
+        return describe(location, join(path, name)) ?? lost;
+      });
   },
 
   async checkReadable(file) {
-    accessSync(localPath(file), constants.R_OK);
+    accessSync(diskPath(file), constants.R_OK);
   },
 
   open(location, start, end) {
-    const file = new LocalFile(localPath(location), "r");
+    const file = new LocalFile(diskPath(location), "r");
     let position = start;
     return {
       async read(space) {
@@ -52,7 +73,7 @@ export const localStorage: Storage = {
   },
 
   create(location, range) {
-    const path = localPath(location);
+    const path = diskPath(location);
     mkdirSync(dirname(path), { recursive: true });
     const file = new LocalFile(path, range ? constants.O_WRONLY | constants.O_CREAT : "w");
     const direct = range && range.bytes >= DIRECT_BYTES && directSink(path, file, range.offset);

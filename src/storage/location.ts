@@ -1,33 +1,101 @@
 import { posix } from "node:path";
-import { submissionError } from "../base/errors.ts";
+import { hadoopUser } from "../config/home.ts";
+import { isSealed } from "./mode.ts";
 import type { Location } from "./storage.ts";
 
-const FILE_SCHEME = /^file:(\/\/(localhost)?(?=\/))?/;
-const OTHER_SCHEME = /^([a-z][a-z\d+.-]*):\/\/|^(hdfs):\//i;
+const FILE_SCHEME = /^file:(\/\/(localhost)?(?=\/))?/i;
+const URI = /^([a-z][a-z\d+.-]*):\/\/([^/]*)(.*)$|^(hdfs):()(\/.*)$/is;
+const DISK = "file:";
+/** An HDFS with no NameNode. */
+export const EMBEDDED = "hdfs://";
 
-/** The place that a user's path or URI names. */
-export function resolveLocation(text: string, workingFolder = process.cwd()): Location {
-  const path = text.replace(FILE_SCHEME, "");
-  const [, scheme = ""] = OTHER_SCHEME.exec(path)?.filter(Boolean) ?? [];
-  if (scheme) {
-    throw submissionError(
-      `${text} is on ${scheme}, and only the local disk is supported.`,
-      "Copy it here first.",
-    );
-  }
-  return localLocation(posix.resolve(workingFolder, path));
+let plainRoot = DISK;
+let clusterRoot = EMBEDDED;
+
+/**
+ * Says, for this process, where plain paths point and what `hdfs:///` stands for. Each is a file system's
+ * URI. They start as the disk and the embedded HDFS.
+ */
+export function setDefaultFileSystems({ plain, cluster }: { plain: string; cluster?: string }): void {
+  clusterRoot = EMBEDDED;
+  if (cluster !== undefined && /^hdfs:/i.test(cluster)) clusterRoot = rootOf(resolveLocation(cluster));
+  plainRoot = rootOf(resolveLocation(plain));
+}
+
+/** Where relative paths start. */
+export function workingLocation(): Location {
+  return plainRoot === DISK ? localLocation(process.cwd()) : plainRoot + homePath();
+}
+
+export function homePath(): string {
+  return posix.resolve("/user", hadoopUser());
+}
+
+/** The place that a user's path or URI names. A `..` stops at the root of its store. */
+export function resolveLocation(text: string, working = workingLocation()): Location {
+  if (FILE_SCHEME.test(text)) return localLocation(posix.resolve(text.replace(FILE_SCHEME, "")));
+  const [scheme, authority, path] =
+    URI.exec(text)
+      ?.slice(1)
+      .filter((part) => part !== undefined) ?? [];
+  if (scheme === undefined) return rootOf(working) + posix.resolve(pathOf(working), text);
+  const root = `${scheme.toLowerCase()}://${authority}`;
+  return (root === EMBEDDED ? clusterRoot : root) + posix.resolve("/", path!);
+}
+
+/** As `resolveLocation`, for what is on the disk unless a URI says otherwise: shipped files and uploads. */
+export function resolveLocalFirst(text: string): Location {
+  return resolveLocation(text, localLocation(process.cwd()));
+}
+
+export function hasScheme(text: string): boolean {
+  return FILE_SCHEME.test(text) || URI.test(text);
+}
+
+/** The scheme and the authority: `file:` or `s3a://bucket`. */
+export function rootOf(location: Location): string {
+  return isLocal(location) ? DISK : location.slice(0, location.indexOf("/", location.indexOf("//") + 2));
+}
+
+/** The absolute path within its store. */
+export function pathOf(location: Location): string {
+  return location.slice(rootOf(location).length);
+}
+
+export function isLocal(location: Location): boolean {
+  return location.startsWith(DISK);
+}
+
+export function isEmbedded(location: Location): boolean {
+  return location.startsWith(`${EMBEDDED}/`) || (isSealed() && /^(hdfs|s?webhdfs|viewfs):/.test(location));
+}
+
+/** Equal for two locations in one store. The embedded HDFS answers to any NameNode's name. */
+export function storeName(location: Location): string {
+  return isEmbedded(location) ? EMBEDDED : rootOf(location);
+}
+
+/** The path from `folder` down to `location`: empty if they are the same, undefined if it is not inside. */
+export function pathWithin(folder: Location, location: Location): string | undefined {
+  if (storeName(folder) !== storeName(location)) return undefined;
+  const path = posix.relative(pathOf(folder), pathOf(location));
+  return /^\.\.(\/|$)/.test(path) ? undefined : path;
 }
 
 export function localLocation(absolutePath: string): Location {
-  return `file:${absolutePath}`;
+  return DISK + absolutePath;
 }
 
 export function localPath(location: Location): string {
-  return location.slice("file:".length);
+  return location.slice(DISK.length);
 }
 
 export function childOf(folder: Location, name: string): Location {
   return folder.endsWith("/") ? folder + name : `${folder}/${name}`;
+}
+
+export function parentOf(location: Location): Location {
+  return rootOf(location) + posix.dirname(pathOf(location));
 }
 
 export function nameOf(location: Location): string {
@@ -39,9 +107,11 @@ export function isHidden(name: string): boolean {
   return name.startsWith("_") || name.startsWith(".");
 }
 
-/** A location as a message shows it: relative, if it lies under the working folder. */
+/** A location as a message shows it: relative, if it is on the disk under the working folder. */
 export function displayed(location: Location): string {
+  if (!isLocal(location)) return location;
   const path = localPath(location);
+  if (plainRoot !== DISK) return `file://${path}`;
   const relative = posix.relative(process.cwd(), path);
   return relative.startsWith("..") ? path : relative || ".";
 }

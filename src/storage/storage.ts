@@ -1,13 +1,27 @@
 import type { ByteSink, ByteSource } from "../base/bytes.ts";
 
-/** A normalised URI as Hadoop prints it, with nothing escaped: `file:/data/a b.txt`. */
+/** A normalised URI as Hadoop prints it, with nothing escaped: `file:/data/a b.txt`, `s3a://bucket/key`. */
 export type Location = string;
 
-export interface FileInfo {
+export interface FileInfo extends Attributes {
   readonly location: Location;
+  /** It was reached through a link, which a walk that changes files must not enter. */
+  readonly isLink?: boolean;
   /** `other` is a pipe, a device or a dangling link. */
   readonly kind: "file" | "folder" | "other";
   readonly bytes: number;
+}
+
+/** What a store may know of a file beside its content. */
+export interface Attributes {
+  readonly modifiedMs?: number;
+  readonly accessedMs?: number;
+  /** Permission bits, with the sticky bit. */
+  readonly mode?: number;
+  /** A name, or on the disk a numeric id. */
+  readonly owner?: string;
+  readonly group?: string;
+  readonly replication?: number;
 }
 
 export interface FileRange {
@@ -38,10 +52,11 @@ export interface Committer {
   cleanUp(): Promise<void>;
 }
 
-export interface Storage {
+/** What a job needs of a store. */
+export interface JobStorage {
   stat(location: Location): Promise<FileInfo | undefined>;
-  /** The names in a folder, sorted. */
-  list(folder: Location): Promise<string[]>;
+  /** What a folder holds, sorted by name. */
+  list(folder: Location): Promise<FileInfo[]>;
   /** Throws unless the file can be read. */
   checkReadable(file: Location): Promise<void>;
   /** Reads a range. A file that ends before `end` is an error. */
@@ -51,4 +66,31 @@ export interface Storage {
   /** Throws unless a job could publish there. Changes nothing. */
   checkOutput(request: OutputRequest): Promise<void>;
   startOutput(request: OutputRequest): Promise<Committer>;
+}
+
+export interface WriteOptions {
+  readonly overwrite: boolean;
+  /** The source is about to be deleted, so the copy must survive a power cut. */
+  readonly durable?: boolean;
+}
+
+/**
+ * A whole store, as the file shell and copies use it. A failure that has a POSIX name (EEXIST, ENOENT,
+ * ENOTDIR, ENOTEMPTY, EACCES) carries it as the error's `code`. The optional parts are those that an
+ * object store lacks.
+ */
+export interface Storage extends JobStorage {
+  /** Writes a file that appears, whole, at `finish`. Without `overwrite`, only one writer gets the name. */
+  createWhole(file: Location, options: WriteOptions): Promise<ByteSink>;
+  /** Makes the folders above it too. One that exists is no error. */
+  makeFolder(folder: Location): Promise<void>;
+  /** Without `recursive`, a folder must be empty. A link is removed, not followed. */
+  remove(location: Location, recursive: boolean): Promise<void>;
+  /** Moves a file or a folder in one step, and never replaces anything. */
+  rename?(from: Location, to: Location): Promise<void>;
+  append?(file: Location): Promise<ByteSink>;
+  /** Changes those that are given and that the store keeps. */
+  setAttributes?(location: Location, attributes: Attributes): Promise<void>;
+  /** The size of the whole store. */
+  space?(location: Location): Promise<{ totalBytes: number; freeBytes: number }>;
 }
