@@ -1,0 +1,180 @@
+import { ByteReader } from "./byte-reader.ts";
+import { ByteWriter } from "./byte-writer.ts";
+import { type Infer, Mismatch, type Type, isType, show } from "./type.ts";
+
+type AnyType = Type<unknown>;
+
+function checked<Given>(maker: string, given: Given): Given {
+  if (isType(given)) return given;
+  throw new TypeError(`t.${maker}() takes types such as t.string, but was given ${show(given)}.`);
+}
+
+/** A missing value, `undefined` or `null`, sorts first and is read as `undefined`. */
+export function optional<T>(of: Type<T>): Type<T | undefined> {
+  return {
+    name: `optional(${checked("optional", of).name})`,
+    shape: { kind: "optional", of },
+    write(out, value) {
+      out.byte(value === undefined || value === null ? 0 : 1);
+      if (value !== undefined && value !== null) of.write(out, value);
+    },
+    read: (input) => (input.bytes[input.position++] === 0 ? undefined : of.read(input)),
+  };
+}
+
+/** Sorts by its first field, then by its second, and so on. */
+export function tuple<const Fields extends readonly AnyType[]>(
+  ...fields: Fields
+): Type<{ -readonly [At in keyof Fields]: Infer<Fields[At]> }> {
+  const type: Type<unknown[]> = {
+    name: `tuple(${fields.map((field) => checked("tuple", field).name).join(", ")})`,
+    shape: { kind: "tuple", fields },
+    write(out, value) {
+      if (!Array.isArray(value) || value.length !== fields.length) throw new Mismatch(value, type);
+      for (let at = 0; at < fields.length; at++) fields[at]!.write(out, value[at]);
+    },
+    read(input) {
+      if (fields.length === 2) return [fields[0]!.read(input), fields[1]!.read(input)];
+      return fields.map((field) => field.read(input));
+    },
+  };
+  return type as never;
+}
+
+/** An object with named fields. It sorts by them in the order written here; other properties are left out. */
+export function struct<const Fields extends Readonly<Record<string, AnyType>>>(
+  fields: Fields,
+): Type<{ -readonly [Name in keyof Fields]: Infer<Fields[Name]> }> {
+  const entries = Object.entries(fields);
+  const type: Type<Record<string, unknown>> = {
+    name: `struct({ ${entries.map(([name, field]) => `${name}: ${checked("struct", field).name}`).join(", ")} })`,
+    shape: { kind: "struct", fields },
+    write(out, value) {
+      if (typeof value !== "object" || value === null) throw new Mismatch(value, type);
+      for (const [name, field] of entries) {
+        try {
+          field.write(out, value[name]);
+        } catch (error) {
+          if (error instanceof Mismatch) error.message = `In the field ${name}: ${error.message}`;
+          throw error;
+        }
+      }
+    },
+    read(input) {
+      const value: Record<string, unknown> = {};
+      for (const [name, field] of entries) value[name] = field.read(input);
+      return value;
+    },
+  };
+  return type as never;
+}
+
+/** Sorts item by item, and a shorter array first. */
+export function array<T>(of: Type<T>): Type<T[]> {
+  const type: Type<T[]> = {
+    name: `array(${checked("array", of).name})`,
+    shape: { kind: "array", of },
+    write(out, value) {
+      if (!Array.isArray(value)) throw new Mismatch(value, type);
+      for (const item of value) {
+        out.byte(1);
+        of.write(out, item);
+      }
+      out.byte(0);
+    },
+    read(input) {
+      const items: T[] = [];
+      while (input.bytes[input.position++] === 1) items.push(of.read(input));
+      return items;
+    },
+  };
+  return type;
+}
+
+/** A Map. In a key its entries are sorted, so that equal maps are one key. */
+export function map<K, V>(key: Type<K>, value: Type<V>): Type<Map<K, V>> {
+  const entries = array(tuple(checked("map", key), checked("map", value)) as Type<[K, V]>);
+  const type: Type<Map<K, V>> = {
+    name: `map(${key.name}, ${value.name})`,
+    shape: { kind: "map", key, value },
+    write(out, given) {
+      if (!(given instanceof Map)) throw new Mismatch(given, type);
+      entries.write(out, out.isKey ? sortedBy(key, given, ([own]) => own) : [...given]);
+    },
+    read: (input) => new Map(entries.read(input)),
+  };
+  return type;
+}
+
+/** The bytes that a value sorts by. */
+export function sortKey<T>(type: Type<T>, value: T): Buffer {
+  keyWriter ??= new ByteWriter();
+  // Taken while in use, since a map within a key comes back here.
+  const out = keyWriter;
+  keyWriter = undefined;
+  out.isKey = true;
+  out.position = 0;
+  type.write(out, value);
+  keyWriter = out;
+  return Buffer.from(out.written());
+}
+
+let keyWriter: ByteWriter | undefined;
+
+function sortedBy<Item, K>(type: Type<K>, items: Iterable<Item>, pick: (item: Item) => K): Item[] {
+  const keyed = Array.from(items, (item) => ({ item, key: sortKey(type, pick(item)) }));
+  return keyed.toSorted((a, b) => a.key.compare(b.key)).map(({ item }) => item);
+}
+
+/** The same values, sorted the other way. */
+export function desc<T>(of: Type<T>): Type<T> {
+  const inverted = new ByteWriter();
+  const reader = new ByteReader();
+  return {
+    name: `desc(${checked("desc", of).name})`,
+    shape: of.shape,
+    write(out, value) {
+      const start = out.position;
+      of.write(out, value);
+      for (let at = start; at < out.position; at++) out.bytes[at]! ^= 255;
+    },
+    read(input) {
+      // Where the value ends is known only once it has been read.
+      const length = input.end - input.position;
+      inverted.reserve(length);
+      for (let at = 0; at < length; at++) inverted.bytes[at] = ~input.bytes[input.position + at]!;
+      reader.load(inverted.bytes.subarray(0, length));
+      const value = of.read(reader);
+      input.position += reader.position;
+      return value;
+    },
+  };
+}
+
+export interface CustomType<T, Stored> {
+  readonly name?: string;
+  /** How values are stored, and so how they sort. */
+  readonly as: Type<Stored>;
+  encode(value: T): NoInfer<Stored>;
+  decode(stored: NoInfer<Stored>): T;
+}
+
+/**
+ * A type of your own, which sorts as what it is stored as.
+ *
+ * @example
+ * const version = t.custom({
+ *   as: t.array(t.int), // 1.9 comes before 1.10
+ *   encode: (text: string) => text.split(".").map(Number),
+ *   decode: (parts) => parts.join("."),
+ * });
+ */
+export function custom<T, Stored>(definition: CustomType<T, Stored>): Type<T> {
+  const { as } = definition;
+  return {
+    name: definition.name ?? `custom(${checked("custom", as).name})`,
+    shape: { ...definition, kind: "custom" },
+    write: (out, value) => as.write(out, definition.encode(value)),
+    read: (input) => definition.decode(as.read(input)),
+  };
+}

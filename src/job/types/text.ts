@@ -1,0 +1,108 @@
+// Strings and bytes end with a 0, so 0 and 1 within them are written as 1 1 and 1 2.
+import type { ByteReader } from "./byte-reader.ts";
+import type { ByteWriter } from "./byte-writer.ts";
+import { Mismatch, type Type } from "./type.ts";
+
+/** Past this length one call to Node's encoder beats a loop. */
+const SHORT_STRING = 48;
+
+function writeEscaped(out: ByteWriter, content: Uint8Array): void {
+  if (content.includes(0) || content.includes(1)) {
+    for (const byte of content) {
+      if (byte < 2) out.byte(1);
+      out.byte(byte < 2 ? byte + 1 : byte);
+    }
+  } else {
+    out.append(content);
+  }
+  out.byte(0);
+}
+
+/** Borrowed from the reader unless it held escapes. */
+function readEscaped(input: ByteReader): Buffer {
+  const end = input.bytes.indexOf(0, input.position);
+  if (end < 0) throw new RangeError("A string has no end.");
+  const escaped = input.bytes.subarray(input.position, end);
+  input.position = end + 1;
+  if (!escaped.includes(1)) return escaped;
+  const plain = Buffer.allocUnsafe(escaped.length);
+  let length = 0;
+  for (let at = 0; at < escaped.length; at++)
+    plain[length++] = escaped[at] === 1 ? escaped[++at]! - 1 : escaped[at]!;
+  return plain.subarray(0, length);
+}
+
+function writeAnyString(out: ByteWriter, value: string): void {
+  if (!value.isWellFormed()) {
+    throw new Mismatch(value, string, "it holds half of a character, which UTF-8 cannot store");
+  }
+  if (value.includes("\0") || value.includes("\x01")) return writeEscaped(out, Buffer.from(value));
+  out.reserve(3 * value.length);
+  out.position += out.bytes.write(value, out.position);
+  out.byte(0);
+}
+
+export const string: Type<string> = {
+  name: "string",
+  shape: { kind: "string" },
+  write(out, value) {
+    if (typeof value !== "string") throw new Mismatch(value, string);
+    const { length } = value;
+    if (length > SHORT_STRING) return writeAnyString(out, value);
+    out.reserve(length + 1);
+    const { bytes, position } = out;
+    for (let at = 0; at < length; at++) {
+      const code = value.charCodeAt(at);
+      if (code < 2 || code > 127) return writeAnyString(out, value);
+      bytes[position + at] = code;
+    }
+    bytes[position + length] = 0;
+    out.position = position + length + 1;
+  },
+  read(input) {
+    const { bytes, position } = input;
+    let end = position;
+    while (bytes[end]! > 1 && bytes[end]! < 128) end++;
+    if (bytes[end] !== 0) return readEscaped(input).toString();
+    input.position = end + 1;
+    return input.ascii(position, end);
+  },
+};
+
+export const bytes: Type<Uint8Array> = {
+  name: "bytes",
+  shape: { kind: "bytes" },
+  write(out, value) {
+    if (!(value instanceof Uint8Array)) throw new Mismatch(value, bytes);
+    writeEscaped(out, value);
+  },
+  read: (input) => new Uint8Array(readEscaped(input)),
+};
+
+export function json<T = unknown>(): Type<T> {
+  const type: Type<T> = {
+    name: "json()",
+    shape: { kind: "json" },
+    write: (out, value) => string.write(out, exactJson(value, type, out.isKey)),
+    read: (input) => JSON.parse(string.read(input)) as T,
+  };
+  return type;
+}
+
+/** JSON.stringify alone would turn NaN into null, a Date into a string and a Map into {}. */
+function exactJson(root: unknown, type: Type<unknown>, sortsNames: boolean): string {
+  return JSON.stringify(root, function check(this: Record<string, unknown>, name: string) {
+    const value = this[name];
+    const kind = typeof value;
+    if (value === null || kind === "string" || kind === "boolean" || Number.isFinite(value)) return value;
+    if (Array.isArray(value) || (value === undefined && name !== "" && !Array.isArray(this))) return value;
+    if (
+      kind !== "object" ||
+      ![Object.prototype, null].includes(Object.getPrototypeOf(value) as object | null)
+    ) {
+      throw new Mismatch(value, type, "JSON cannot hold it");
+    }
+    if (!sortsNames) return value;
+    return Object.fromEntries(Object.entries(value as object).toSorted(([a], [b]) => (a < b ? -1 : 1)));
+  });
+}
