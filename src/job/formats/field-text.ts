@@ -1,0 +1,80 @@
+import { type HowdahError, jobError } from "../../base/errors.ts";
+import { show } from "../types/type.ts";
+
+const MAX_DEPTH = 500;
+
+export function unwritable(value: unknown, reason: string, hint: string): HowdahError {
+  return jobError(`${show(value)} cannot be written: ${reason}.`, hint);
+}
+
+/** UTF-8 would silently turn half of a surrogate pair into U+FFFD. */
+export function wellFormed(text: string): string {
+  if (text.isWellFormed()) return text;
+  throw unwritable(text, "it holds half of a character", "Cut text between characters, as [...text] does.");
+}
+
+/** A field of a row, before any escaping. Nothing is rounded. */
+export function fieldText(value: unknown): string {
+  if (typeof value === "string") return value;
+  if (typeof value === "number") return numberText(value);
+  if (value === undefined || value === null) return "";
+  if (value instanceof Date) return dateText(value);
+  if (value instanceof Uint8Array) return base64(value);
+  return jsonText(value);
+}
+
+export function numberText(value: number): string {
+  if (!Number.isNaN(value)) return `${value}`;
+  throw unwritable(value, "it is not a number", "Look for 0 / 0, or for text that did not parse.");
+}
+
+function dateText(value: Date): string {
+  if (!Number.isNaN(value.getTime())) return value.toISOString();
+  throw unwritable(value, "it is not a date", "Look for text that did not parse as a date.");
+}
+
+function base64(bytes: Uint8Array): string {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("base64");
+}
+
+/** JSON.stringify alone would turn NaN into null and a Map into {}, and would refuse a bigint. */
+export function jsonText(value: unknown): string {
+  return isPlain(value, 0) ? JSON.stringify(value) : convertedJson(value);
+}
+
+function isPlain(value: unknown, depth: number): boolean {
+  if (typeof value !== "object") {
+    return typeof value === "string" || typeof value === "boolean" || Number.isFinite(value);
+  }
+  if (value === null) return true;
+  if (depth > MAX_DEPTH) {
+    throw unwritable(
+      value,
+      `it contains itself, or is over ${MAX_DEPTH} levels deep`,
+      "Write a flatter copy.",
+    );
+  }
+  const isPlainItem = (item: unknown): boolean => isPlain(item, depth + 1);
+  if (Array.isArray(value)) return value.every(isPlainItem);
+  return Object.getPrototypeOf(value) === Object.prototype && Object.values(value).every(isPlainItem);
+}
+
+function convertedJson(value: unknown, depth = 0): string {
+  if (value === undefined || value === null) return "null";
+  if (typeof value === "bigint") return `${value}`;
+  if (typeof value !== "object") {
+    if (isPlain(value, depth)) return JSON.stringify(value);
+    throw unwritable(value, "JSON cannot hold it", "Write null or text in its place.");
+  }
+  if (depth > MAX_DEPTH) isPlain(value, depth);
+  if (value instanceof Date) return `"${dateText(value)}"`;
+  if (value instanceof Uint8Array) return `"${base64(value)}"`;
+  if (value instanceof Promise) throw unwritable(value, "it is a promise", "Await it first.");
+  const inner = (item: unknown): string => convertedJson(item, depth + 1);
+  if ("toJSON" in value && typeof value.toJSON === "function") return inner(value.toJSON());
+  const isNamed = value instanceof Map && [...value.keys()].every((key) => typeof key === "string");
+  if (!isNamed && Symbol.iterator in value) return `[${Array.from(value as unknown[], inner).join(",")}]`;
+  const entries = isNamed ? [...(value as Map<string, unknown>)] : Object.entries(value);
+  const members = entries.filter(([, item]) => isNamed || item !== undefined);
+  return `{${members.map(([name, item]) => `${JSON.stringify(name)}:${inner(item)}`).join(",")}}`;
+}

@@ -1,0 +1,3 @@
+export type { TextOptions } from "./encoding.ts";
+export { lines } from "./lines.ts";
+export { tsv } from "./tsv.ts";

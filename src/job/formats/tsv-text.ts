@@ -1,0 +1,35 @@
+// A run of backslashes is doubled only before t, n, r or what they stand for, so most text is unchanged.
+import { fieldText, numberText, wellFormed } from "./field-text.ts";
+
+const NEEDS_CARE = /[\t\n\r\\\ud800-\udfff]/;
+const ESCAPES: Readonly<Record<string, string>> = { "\t": "\\t", "\n": "\\n", "\r": "\\r" };
+const CONTROLS: Readonly<Record<string, string>> = { t: "\t", n: "\n", r: "\r" };
+
+function escape(text: string): string {
+  return wellFormed(text).replace(/\\+|[\t\n\r]/g, (found, at: number) => {
+    const following = text.charAt(at + found.length);
+    return ESCAPES[found] ?? (following in ESCAPES || following in CONTROLS ? found + found : found);
+  });
+}
+
+export function unescape(field: string): string {
+  if (!field.includes("\\")) return field;
+  return field.replace(/(\\+)([tnr]?)/g, (found, run: string, letter: string) =>
+    letter ? run.slice(0, run.length >> 1) + (run.length % 2 ? CONTROLS[letter]! : letter) : found,
+  );
+}
+
+export function tsvLine(fields: readonly unknown[]): string {
+  let line = "";
+  for (let at = 0; at < fields.length; at++) {
+    const field = fields[at];
+    if (at > 0) line += "\t";
+    if (typeof field === "number") {
+      line += numberText(field);
+    } else {
+      const text = fieldText(field);
+      line += NEEDS_CARE.test(text) ? escape(text) : text;
+    }
+  }
+  return `${line}\n`;
+}
