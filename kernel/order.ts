@@ -87,7 +87,20 @@ function skipDigits(from: usize, end: usize): usize {
   return at;
 }
 
-/** Sign and count of whole digits, the digits without leading or trailing zeros, 0, a tie-breaker. */
+/**
+ * Once two numbers agree on a fraction, Hadoop reads on: the first digit that differs decides, and any
+ * digit is above any other byte. That orders addresses such as 10.0.0.2, and keys that span fields.
+ */
+function writeAfterFraction(out: usize, from: usize, end: usize): usize {
+  let last = end;
+  while (last - from > 1 && load<u8>(last - 1) == ZERO && isDigit(load<u8>(last - 2))) last--;
+  while (last > from && !isDigit(load<u8>(last - 1))) last--;
+  let to = out;
+  for (let at = from; at < last; at++) store<u8>(to++, isDigit(load<u8>(at)) ? load<u8>(at) : 1);
+  return to;
+}
+
+/** Sign and count of whole digits, the digits without leading or trailing zeros, 0, tie-breakers, 0. */
 function writeNumber(out: usize, text: usize, end: usize): usize {
   const first: u32 = load<u8>(text);
   const hasMinus = first == 45 && text < end;
@@ -118,6 +131,8 @@ function writeNumber(out: usize, text: usize, end: usize): usize {
   to = copy(copy(to, whole, wholeDigits), fraction, fractionDigits);
   store<u8>(to++, 0);
   store<u8>(to++, tie);
+  if (hasPoint) to = writeAfterFraction(to, numberEnd, end);
+  store<u8>(to++, 0);
   if (!hasMinus || isZero) return to;
   invert(out, to);
   // Inverted, the longest numbers start with 0, which must stay free for MISSING.

@@ -3,7 +3,7 @@ import { MAX_HEADER_BYTES, type RecordStream, type Records } from "../wasm/recor
 import { type KeyFields, keyFieldTable } from "./key-fields.ts";
 
 /** The most that kernel/order.ts writes for a spec beside the key's own bytes, which it may double. */
-const SPEC_OVERHEAD_BYTES = 8;
+const SPEC_OVERHEAD_BYTES = 9;
 
 /** Gives each key hidden leading bytes, so that plain byte order is the comparator's order. */
 export function withOrder(kernel: Kernel, input: RecordStream, order: KeyFields | undefined): RecordStream {
