@@ -25,6 +25,8 @@ export class SortBuffer implements Disposable {
   readonly #spec: ShuffleSpec;
   /** The records, and behind them, while sorting, their entries and the spare entries. */
   readonly #memory: Region;
+  /** Where the key field partitioner repairs a key's UTF-8, which may triple it. */
+  readonly #keyScratch: Region;
   /** The records held, which are in `#memory` unless one alone is too large for it. */
   #start: number;
   #bytes = 0;
@@ -34,6 +36,7 @@ export class SortBuffer implements Disposable {
     this.#kernel = kernel;
     this.#spec = spec;
     this.#memory = new Region(kernel, sortMemoryBytes(spec.sortBytes) + 4 * ENTRY_BYTES);
+    this.#keyScratch = new Region(kernel, 0);
     this.#start = this.#memory.start;
   }
 
@@ -46,6 +49,7 @@ export class SortBuffer implements Disposable {
    * `records` is still valid. Where it fills depends on the records alone, never on their batches.
    */
   add(records: Records): Records | undefined {
+    if (this.#spec.partitioner.kind === "key-fields") this.#keyScratch.reserve(3 * records.plainBytes);
     const room = this.#spec.sortBytes - this.#bytes - this.#count * ENTRY_BYTES;
     if (records.end - records.start + records.count * ENTRY_BYTES <= room) {
       this.#copy(records);
@@ -72,10 +76,6 @@ export class SortBuffer implements Disposable {
     const spare = entries + this.#count * ENTRY_BYTES;
     using ends = new Region(kernel, 4 * partitions);
     using table = partitionerTable(kernel, partitioner);
-    using keyScratch = new Region(
-      kernel,
-      partitioner.kind === "key-fields" ? 3 * Math.max(this.#bytes, this.#spec.sortBytes) : 0,
-    );
     using stack = new Region(kernel, this.#spec.sortBytes / 2 + 16);
     using out = new Region(kernel, BATCH_BYTES);
 
@@ -90,7 +90,7 @@ export class SortBuffer implements Disposable {
         partitions,
         kind,
         table.start,
-        keyScratch.start,
+        this.#keyScratch.start,
       ) >>> 0;
     for (let partition = 0, done = 0; partition < partitions; partition++) {
       const count = kernel.words[ends.start / 4 + partition]! - done;
@@ -105,6 +105,7 @@ export class SortBuffer implements Disposable {
 
   [Symbol.dispose](): void {
     this.#memory[Symbol.dispose]();
+    this.#keyScratch[Symbol.dispose]();
   }
 
   #copy({ start, end, count }: Records): void {
