@@ -9,9 +9,10 @@ export function parseSize(text: string): number | undefined {
 }
 
 export function formatBytes(bytes: number): string {
-  const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), 4);
+  // From 999.5 on, an amount rounds up to the next unit.
+  const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1) / 0.9995) / 3), 4);
   const amount = bytes / 1000 ** power;
-  return `${amount.toFixed(power > 0 && amount < 100 ? 1 : 0)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
+  return `${amount.toFixed(power > 0 && amount < 99.95 ? 1 : 0)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
 }
 
 export function formatDuration(milliseconds: number): string {

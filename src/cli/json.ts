@@ -29,10 +29,8 @@ export function printOutcomeAsJson({ plan, warnings, result, failure }: Outcome)
 function nested(counters: CounterList): Record<string, Record<string, number | string>> {
   const groups = Object.create(null) as Record<string, Record<string, number | string>>;
   for (const [group, name, value] of counters) {
-    groups[group.trim()] = {
-      ...groups[group.trim()],
-      [name]: Number.isSafeInteger(Number(value)) ? Number(value) : value,
-    };
+    const counts = (groups[group.trim()] ??= Object.create(null) as Record<string, number | string>);
+    counts[name] = Number.isSafeInteger(Number(value)) ? Number(value) : value;
   }
   return groups;
 }
