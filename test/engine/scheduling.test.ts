@@ -1,0 +1,62 @@
+import { availableParallelism } from "node:os";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { usableCores } from "../../src/runners/local/machine.ts";
+import { newStage, schedule } from "../../src/runners/local/scheduler.ts";
+import { randomBelow, seeded } from "../support/records.ts";
+import { sandbox } from "../support/sandbox.ts";
+import { CAT, JOB } from "./job.ts";
+
+test("every task is committed once, and slots are neither idle nor exceeded", () => {
+  const property = fc.property(fc.nat(30), fc.integer({ min: 1, max: 8 }), fc.nat(), (tasks, slots, seed) => {
+    const below = randomBelow(seed);
+    const running: number[] = [];
+    const committed: number[] = [];
+    let step = schedule(newStage(tasks, slots), { kind: "start" });
+    for (;;) {
+      for (const action of step.actions) {
+        if (action.kind === "launch") running.push(action.task);
+        if (action.kind === "commit") committed.push(action.task);
+      }
+      expect(running).toHaveLength(Math.min(slots, tasks - committed.length));
+      expect(step.actions.some(({ kind }) => kind === "finish")).toBe(running.length === 0);
+      if (running.length === 0) break;
+      step = schedule(step.state, { kind: "succeeded", task: running.splice(below(running.length), 1)[0]! });
+    }
+    expect(committed.toSorted((a, b) => a - b)).toEqual(Array.from({ length: tasks }, (_, task) => task));
+  });
+  fc.assert(property, seeded(100));
+});
+
+test.each<[string, string, Record<string, string>, number]>([
+  ["no quota", "0::/", { "cpu.max": "max 100000\n" }, Infinity],
+  ["half a core", "0::/", { "cpu.max": "50000 100000\n" }, 1],
+  ["one and a half cores", "0::/", { "cpu.max": "150000 100000\n" }, 2],
+  ["an ancestor's quota", "0::/a/b", { "a/cpu.max": "100000 100000\n", "a/b/cpu.max": "max 100000\n" }, 1],
+  [
+    "a version 1 quota",
+    "3:cpu,cpuacct:/docker/x",
+    { "cpu/cpu.cfs_quota_us": "100000\n", "cpu/cpu.cfs_period_us": "100000\n" },
+    1,
+  ],
+  [
+    "no version 1 quota",
+    "3:cpu:/",
+    { "cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n" },
+    Infinity,
+  ],
+])("the pool fits a container with %s", (_, membership, files, cores) => {
+  expect(usableCores(sandbox(files).folder, membership)).toBe(Math.min(cores, availableParallelism()));
+});
+
+test("a tight --memory runs fewer tasks at once", async () => {
+  const { stderr } = await sandbox({ in: "a\n" }).howdah(
+    ...JOB,
+    ...CAT,
+    "--workers",
+    "16",
+    "--memory",
+    "400m",
+  );
+  expect(stderr).toMatch(/, 2 workers$/m);
+});
