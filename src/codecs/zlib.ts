@@ -1,111 +1,137 @@
-import { PassThrough, type Transform } from "node:stream";
-import { once } from "node:events";
-import {
-  type Zlib,
-  createDeflate,
-  createGunzip,
-  createGzip,
-  createInflate,
-  deflateSync,
-  gzipSync,
-  unzipSync,
-} from "node:zlib";
-import { type ByteSink, type ByteSource, chunksOf } from "../base/bytes.ts";
-import { errorCode, jobError } from "../base/errors.ts";
-import { StreamSource } from "../base/stream-source.ts";
+import type { Transform } from "node:stream";
+import * as zlib from "node:zlib";
+import type { ByteSink, ByteSource } from "../base/bytes.ts";
+import { errorCode } from "../base/errors.ts";
 import { KIB } from "../base/units.ts";
+import { blockSink } from "./block-sink.ts";
+import { ByteReader } from "./byte-reader.ts";
+import { sourceOfChunks } from "./chunks.ts";
 import type { Codec } from "./codec.ts";
+import { cutShort, damaged, tooLarge } from "./errors.ts";
 
-type Engine = Transform & Zlib;
+type Engine = Transform & zlib.Zlib;
 
-const OPTIONS = { chunkSize: 128 * KIB };
+interface ZlibFormat {
+  readonly name: string;
+  readonly decoder: (options: zlib.ZlibOptions) => Engine;
+  readonly encoder: (options: zlib.ZlibOptions) => Engine;
+  readonly compress: (plain: Buffer, options: zlib.ZlibOptions) => Buffer;
+  readonly decompress: (compressed: Buffer, options: zlib.ZlibOptions) => unknown;
+}
 
-export const gzip = zlibCodec("gzip", createGunzip, createGzip, gzipSync);
-export const deflate = zlibCodec("zlib", createInflate, createDeflate, deflateSync);
+const CHUNK_BYTES = 256 * KIB;
+/** The engine works on another thread, and this lets it run ahead of its reader. */
+const OPTIONS = { chunkSize: CHUNK_BYTES, readableHighWaterMark: 2 * CHUNK_BYTES };
 
-function zlibCodec(
-  name: string,
-  decoder: (options: typeof OPTIONS) => Engine,
-  encoder: (options: typeof OPTIONS) => Engine,
-  compress: (plain: Buffer) => Buffer,
-): Codec {
+export const gzip = zlibCodec({
+  name: "gzip",
+  decoder: zlib.createGunzip,
+  encoder: zlib.createGzip,
+  compress: zlib.gzipSync,
+  decompress: zlib.gunzipSync,
+});
+
+export const deflate = zlibCodec({
+  name: "zlib",
+  decoder: zlib.createInflate,
+  encoder: zlib.createDeflate,
+  compress: zlib.deflateSync,
+  decompress: zlib.inflateSync,
+});
+
+// Node's decoders stop in silence at bytes after a stream, so each remainder gets a decoder of its own.
+function zlibCodec(format: ZlibFormat): Codec {
   return {
-    compress,
-    decompress(compressed, maxOutputLength) {
-      try {
-        return unzipSync(compressed, { maxOutputLength });
-      } catch (error) {
-        throw damaged(name, error as Error);
-      }
-    },
-    decode(compressed) {
-      const plain = new PassThrough();
-      decodeStreams(compressed, () => decoder(OPTIONS), plain).then(
-        () => plain.end(),
-        (error: Error) => plain.destroy(errorCode(error)?.startsWith("Z_") ? damaged(name, error) : error),
-      );
-      return new StreamSource(plain);
-    },
-    encode: (compressed) => encodingSink(encoder(OPTIONS), compressed),
+    decode: (compressed) => sourceOfChunks(decodeStreams(compressed, format)),
+    encode: (compressed) => blockSink(encodingSink(format.encoder(OPTIONS), compressed), CHUNK_BYTES),
+    compress: (plain) => format.compress(plain, { chunkSize: chunkSizeFor(plain) }),
+    decompress: (compressed, maxBytes) => decompressStreams(compressed, maxBytes, format),
   };
 }
 
-/** Node's decoders stop in silence at bytes after a stream, so each remainder gets a decoder of its own. */
-async function decodeStreams(
-  compressed: ByteSource,
-  newEngine: () => Engine,
-  plain: PassThrough,
-): Promise<void> {
-  const chunks = chunksOf(compressed, OPTIONS.chunkSize);
-  const nextChunk = async (): Promise<Buffer | undefined> =>
-    (await chunks.next()).value as Buffer | undefined;
-  let chunk = await nextChunk();
-  while (chunk && !plain.destroyed) {
-    const engine = newEngine();
-    const ended = once(engine, "end");
-    ended.catch(() => undefined); // Awaited below, but it may fail first.
-    engine.pipe(plain, { end: false });
-    let offered = 0;
-    while (chunk && !plain.destroyed) {
-      offered += chunk.length;
-      await write(engine, chunk);
-      const unused = offered - engine.bytesWritten;
-      chunk = unused > 0 ? chunk.subarray(-unused) : await nextChunk();
-      if (unused > 0) break;
-    }
-    engine.end();
-    await ended;
-    engine.unpipe(plain);
-  }
+/** Small buffers come from Node's pool, which matters with one call a record. */
+function chunkSizeFor(input: Buffer): number {
+  return Math.min(4 * input.length + 256, CHUNK_BYTES);
 }
 
+function decompressStreams(compressed: Buffer, maxBytes: number, { name, decompress }: ZlibFormat): Buffer {
+  const parts: Buffer[] = [];
+  let rest = compressed;
+  let total = 0;
+  try {
+    do {
+      const options = { info: true, chunkSize: chunkSizeFor(rest), maxOutputLength: maxBytes - total + 1 };
+      const { buffer, engine } = decompress(rest, options) as { buffer: Buffer; engine: Engine };
+      parts.push(buffer);
+      total += buffer.length;
+      if (total > maxBytes) throw tooLarge(name, maxBytes);
+      rest = rest.subarray(engine.bytesWritten);
+    } while (rest.length > 0);
+  } catch (error) {
+    throw errorCode(error) === "ERR_BUFFER_TOO_LARGE" ? tooLarge(name, maxBytes) : explained(name, error);
+  }
+  return parts.length === 1 ? parts[0]! : Buffer.concat(parts);
+}
+
+async function* decodeStreams(compressed: ByteSource, { name, decoder }: ZlibFormat): AsyncGenerator<Buffer> {
+  const reader = new ByteReader(compressed);
+  // A file of no bytes is cut short too, as it is for Hadoop.
+  if (!(await reader.has(1))) throw cutShort(name);
+  do {
+    const engine = decoder(OPTIONS);
+    const fed = feed(engine, reader).catch((error: Error) => engine.destroy(error));
+    try {
+      yield* engine;
+    } catch (error) {
+      throw explained(name, error);
+    } finally {
+      engine.destroy();
+      await fed;
+    }
+  } while (await reader.has(1));
+}
+
+/** Stops at the first bytes that the engine leaves unused. */
+async function feed(engine: Engine, reader: ByteReader): Promise<void> {
+  do {
+    const before = engine.bytesWritten;
+    await write(engine, reader.bytes.subarray(reader.at));
+    reader.at += engine.bytesWritten - before;
+  } while (!engine.destroyed && reader.available === 0 && (await reader.has(1)));
+  if (!engine.destroyed) engine.end();
+}
+
+/** Also settles if the engine fails or is destroyed, when it never calls back. Its reader learns why. */
 function write(engine: Engine, chunk: Uint8Array): Promise<void> {
-  return new Promise((resolve, reject) => {
-    // A decoder that meets bad data emits an error and never calls back.
-    engine.once("error", reject).write(chunk, () => {
-      engine.off("error", reject);
+  return new Promise((resolve) => {
+    engine.once("close", resolve).write(chunk, () => {
+      engine.off("close", resolve);
       resolve();
     });
   });
 }
 
-function damaged(name: string, error: Error): Error {
-  return errorCode(error) === "Z_BUF_ERROR"
-    ? jobError(`The ${name} data ends too soon.`, "The file is cut short: copy or download it again.")
-    : jobError(
-        `The ${name} data is damaged (${error.message}).`,
-        "Copy the file again or, if it is not compressed, take the extension off its name.",
-      );
+function explained(name: string, error: unknown): unknown {
+  const code = errorCode(error);
+  if (code === "Z_BUF_ERROR") return cutShort(name);
+  return code?.startsWith("Z_") ? damaged(name, (error as Error).message) : error;
 }
 
+/** Keeps the blocks that it is given, and compresses one while the caller fills the next. */
 function encodingSink(engine: Engine, compressed: ByteSink): ByteSink {
   const copied = (async () => {
     for await (const chunk of engine) await compressed.write(chunk as Buffer);
   })();
   copied.catch(() => undefined); // Reported by write or finish.
+  let written = Promise.resolve();
   return {
-    write: (bytes) => (engine.destroyed ? copied : write(engine, Buffer.from(bytes)).catch(() => copied)),
+    async write(block) {
+      await written;
+      if (engine.destroyed) await copied;
+      written = write(engine, block);
+    },
     async finish() {
+      await written;
       engine.end();
       await copied;
       await compressed.finish();

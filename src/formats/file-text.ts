@@ -38,7 +38,7 @@ export function openAsText(location: Location): ByteSource {
     } else if (head.equals(AVRO_MAGIC)) {
       throw jobError("Avro files cannot be shown as text.", "Copy it with -get, and use an Avro tool.");
     } else {
-      const codec = await codecOf(head.indexOf(GZIP_MAGIC) === 0 ? ".gz" : location)?.load?.();
+      const codec = await codecOf(head.indexOf(GZIP_MAGIC) === 0 ? ".gz" : location)?.load();
       await using file = open();
       await using plain = codec?.decode(file);
       yield* chunksOf(plain ?? file);

@@ -111,7 +111,7 @@ export function syncEscape(sync: Buffer): Buffer {
 
 export async function loadCodec({ compression }: SequenceFormat): Promise<Codec | undefined> {
   if (!compression) return undefined;
-  const codec = await CODECS.find(({ className }) => className === compression.codec)?.load?.();
+  const codec = await CODECS.find(({ className }) => className === compression.codec)?.load();
   if (codec) return codec;
   throw jobError(
     `The SequenceFile needs the codec ${compression.codec}, which Howdah lacks.`,
