@@ -54,6 +54,38 @@ export async function* readLines(
   yield { start: window.start, end: window.end + 1, count: 1 };
 }
 
+/** The lines that a script prints. They end in LF or CRLF; any other CR is data, and `onInnerCr` is told. */
+export async function* readPrintedLines(
+  kernel: Kernel,
+  source: ByteSource,
+  onInnerCr: () => void,
+): AsyncGenerator<Lines> {
+  using window = new Window(kernel);
+  const linesUpTo = (end: number): Lines => {
+    const { start } = window;
+    const count = kernel.call.countLines(start, end);
+    if (count >= 0) return { start, end, count };
+    const text = kernel.bytes.toString("latin1", start, end).replaceAll("\r\n", "\n");
+    if (text.includes("\r")) onInnerCr();
+    return {
+      start,
+      end: start + kernel.bytes.write(text, start, "latin1"),
+      count: text.split("\n").length - 1,
+    };
+  };
+  for (let added; (added = await source.read(window.makeRoom())) > 0;) {
+    const fresh = window.end;
+    window.length += added;
+    const end = fresh + kernel.bytes.subarray(fresh, window.end).lastIndexOf(LF) + 1;
+    if (end === fresh) continue;
+    yield linesUpTo(end);
+    window.consume(end);
+  }
+  if (window.length === 0) return;
+  kernel.bytes[window.end] = LF;
+  yield linesUpTo(window.end + 1);
+}
+
 /**
  * Records as Hadoop's TextInputFormat gives them: the offset as key, the line as value. A `delimiter`
  * replaces line ends, and `offset` is that of the source's first byte.

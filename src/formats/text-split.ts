@@ -1,33 +1,37 @@
 import { type ByteSource, chunksOf } from "../base/bytes.ts";
 import { codecOf } from "../codecs/codec.ts";
+import type { Location } from "../storage/storage.ts";
 import { storageOf } from "../storage/stores.ts";
 import type { Split } from "./split.ts";
 
 const LF = 10;
 const CR = 13;
 
+/** Is told of each read from a file. */
+export type OnRead = (bytes: number) => Promise<void>;
+
 export interface TextSplit extends ByteSource {
   /** Where the first record starts in the file, or in its decoded bytes. */
   readonly offset: number;
 }
 
-/**
- * The bytes of a split's whole records, decoded. `delimiter` replaces line ends, and `onRead` is told of
- * each read from the file.
- */
+/** The bytes of a split's whole records, decoded. `delimiter` replaces line ends. */
 export async function openTextSplit(
   split: Split,
   delimiter: Buffer | undefined,
-  onRead: (bytes: number) => Promise<void>,
+  onRead: OnRead,
 ): Promise<TextSplit> {
   // As in Hadoop's LineRecordReader, a record that starts exactly on a boundary belongs to the earlier
   // split. Both neighbours look for the same record end, so no record is lost or read twice.
   const limit = split.start + split.length;
   const offset = split.start === 0 ? 0 : await findRecordEnd(split, split.start, delimiter);
   const end = offset > limit ? offset : await findRecordEnd(split, limit, delimiter);
-  const codec = await codecOf(split.file)?.load?.();
-  const file = storageOf(split.file).open(split.file, offset, end);
-  const counted: ByteSource = {
+  return { ...(await openDecoded(split.file, offset, end, onRead)), offset };
+}
+
+export function openRange(location: Location, start: number, end: number, onRead: OnRead): ByteSource {
+  const file = storageOf(location).open(location, start, end);
+  return {
     async read(space) {
       const count = await file.read(space);
       await onRead(count);
@@ -35,9 +39,20 @@ export async function openTextSplit(
     },
     [Symbol.asyncDispose]: () => file[Symbol.asyncDispose](),
   };
-  const plain = codec?.decode(counted) ?? counted;
+}
+
+/** A range of a file, through the codec that its name calls for. */
+export async function openDecoded(
+  location: Location,
+  start: number,
+  end: number,
+  onRead: OnRead,
+): Promise<ByteSource> {
+  const codec = await codecOf(location)?.load?.();
+  const file = openRange(location, start, end, onRead);
+  if (!codec) return file;
+  const plain = codec.decode(file);
   return {
-    offset,
     read: (space) => plain.read(space),
     async [Symbol.asyncDispose]() {
       await plain[Symbol.asyncDispose]();

@@ -3,35 +3,64 @@ import { MIB, formatCount } from "../base/units.ts";
 import { codecOf } from "../codecs/codec.ts";
 import type { Configuration } from "../config/configuration.ts";
 import type { Split } from "../formats/split.ts";
-import type { FileInfo } from "../storage/storage.ts";
+import type { FileInfo, Location } from "../storage/storage.ts";
 import type { PlannedSplit } from "./plan.ts";
 
 const HDFS_BLOCK_BYTES = 128 * MIB;
 /** The last split of a file may be this much larger than the rest. */
 const SLOP = 1.1;
 const MAX_SPLITS = 1_000_000;
+const MIN_SIZE = "mapreduce.input.fileinputformat.split.minsize";
+
+export function isUncompressed(file: Location): boolean {
+  return !codecOf(file);
+}
+
+export function isSplittableText(file: Location): boolean {
+  return isUncompressed(file);
+}
+
+/** The map tasks of a job that reads text. */
+export function planSplits(files: readonly FileInfo[], conf: Configuration): PlannedSplit[] {
+  return numberSplits(cutFiles(files, conf));
+}
 
 /** Cuts files by the rule of Hadoop's FileInputFormat, since a script may notice where its input ends. */
-export function planSplits(files: readonly FileInfo[], conf: Configuration): PlannedSplit[] {
+export function cutFiles(
+  files: readonly FileInfo[],
+  conf: Configuration,
+  isSplittable = isSplittableText,
+  smallestBytes = 1,
+): Split[] {
   const totalBytes = files.reduce((sum, file) => sum + file.bytes, 0);
   const goalBytes = Math.floor(totalBytes / Math.max(conf.integer("mapreduce.job.maps", 1), 1));
   const blockBytes = conf.integer("fs.local.block.size", HDFS_BLOCK_BYTES, 1);
-  const minimumBytes = conf.integer("mapreduce.input.fileinputformat.split.minsize", 1, -Infinity);
-  const splitBytes = Math.max(minimumBytes, 1, Math.min(goalBytes, blockBytes));
+  const splitBytes = Math.max(
+    conf.integer(MIN_SIZE, 1, -Infinity),
+    smallestBytes,
+    Math.min(goalBytes, blockBytes),
+  );
 
   const splits: Split[] = [];
   for (const { location: file, bytes: fileBytes } of files) {
     let start = 0;
-    for (; !codecOf(file) && (fileBytes - start) / splitBytes > SLOP; start += splitBytes) {
-      if (splits.push({ file, fileBytes, start, length: splitBytes }) > MAX_SPLITS) {
-        throw usageError(
-          `Splits of ${formatCount(splitBytes)} bytes make more than ${formatCount(MAX_SPLITS)} map tasks.`,
-          "Raise mapreduce.input.fileinputformat.split.minsize, which is in bytes.",
-        );
-      }
+    for (; (fileBytes - start) / splitBytes > SLOP && isSplittable(file); start += splitBytes) {
+      checkSplitCount(
+        splits.push({ file, fileBytes, start, length: splitBytes }),
+        `Raise ${MIN_SIZE}, which is in bytes.`,
+      );
     }
     splits.push({ file, fileBytes, start, length: fileBytes - start });
   }
+  return splits;
+}
+
+export function checkSplitCount(count: number, hint: string): void {
+  if (count > MAX_SPLITS)
+    throw usageError(`The input makes more than ${formatCount(MAX_SPLITS)} map tasks.`, hint);
+}
+
+export function numberSplits(splits: readonly Split[]): PlannedSplit[] {
   const numbers = new Map(splits.toSorted((a, b) => b.length - a.length).map((split, task) => [split, task]));
   return splits.map((split) => ({ ...split, task: numbers.get(split)! }));
 }

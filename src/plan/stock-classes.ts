@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { usageError } from "../base/errors.ts";
 
 /**
@@ -18,7 +19,7 @@ export function stockClass<Name extends string>(
   );
 }
 
-/** Whether a -mapper, -combiner or -reducer is one of Hadoop's classes, and not a command. */
-export function isStockClassName(command: string): boolean {
-  return /^org\.apache\.hadoop\.[\w.$]+$/.test(command);
+/** Whether a -mapper, -combiner or -reducer is a Java class, and not a command. */
+export function isClassName(command: string): boolean {
+  return /^([a-z]\w*\.){2,}[A-Z][\w$]+$/.test(command) && !existsSync(command);
 }

@@ -1,8 +1,12 @@
 import { usageError } from "../base/errors.ts";
 import type { Configuration } from "../config/configuration.ts";
+import { type WritableName, isByteString, isHeldAsText } from "../formats/record-types.ts";
 import { type KeyFields, type KeySpec, WHOLE_KEY, parseKeySpecs } from "../shuffle/key-fields.ts";
 import type { Partitioner } from "../shuffle/partitioner.ts";
 import type { ShuffleSpec } from "../shuffle/spec.ts";
+import type { KeyPrefix } from "../streaming/spec.ts";
+import type { ShippedFile } from "../task/work-folder.ts";
+import { reducerCount } from "./shuffle-settings.ts";
 import { stockClass } from "./stock-classes.ts";
 
 const COMPARATOR = "mapreduce.job.output.key.comparator.class";
@@ -10,63 +14,121 @@ const GROUPER = "mapreduce.job.output.group.comparator.class";
 const SORT_OPTIONS = "mapreduce.partition.keycomparator.options";
 const PARTITION_OPTIONS = "mapreduce.partition.keypartitioner.options";
 const PARTITION_FIELDS = "num.key.fields.for.partition";
+const PARTITIONERS = [
+  "HashPartitioner",
+  "KeyFieldBasedPartitioner",
+  "TotalOrderPartitioner",
+  "BinaryPartitioner",
+] as const;
+const COMPARATORS = [
+  "KeyFieldBasedComparator",
+  "Text$Comparator",
+  "BytesWritable$Comparator",
+  "IntWritable$Comparator",
+  "LongWritable$Comparator",
+  "LongWritable$DecreasingComparator",
+  "FloatWritable$Comparator",
+  "DoubleWritable$Comparator",
+] as const;
 
 export interface KeySettings {
   readonly conf: Configuration;
   /** The class given with -partitioner. */
   readonly partitioner: string | undefined;
-  /** With no mapper, keys are the offsets of lines, which Hadoop holds as numbers. */
+  readonly type: WritableName;
+  /** The keys are the offsets of lines: LongWritables that are never negative. */
   readonly keysAreOffsets: boolean;
+  readonly shipped: readonly ShippedFile[];
   readonly warn: (text: string) => void;
 }
 
+export interface PlannedKeys extends Pick<ShuffleSpec, "partitioner" | "order"> {
+  readonly keyPrefix?: KeyPrefix;
+}
+
 /** How a Streaming job's keys are partitioned and ordered. */
-export function planKeys(settings: KeySettings): Pick<ShuffleSpec, "partitioner" | "order"> {
-  if (settings.conf.get(GROUPER) !== undefined) {
+export async function planKeys(settings: KeySettings): Promise<PlannedKeys> {
+  const { conf, type, keysAreOffsets, warn } = settings;
+  if (conf.get(GROUPER) !== undefined) {
     throw usageError(
       `${GROUPER} is not supported.`,
       "Remove it, and let the reducer compare the fields that make a group.",
     );
   }
-  return { partitioner: planPartitioner(settings), order: planOrder(settings) };
+  const given = settings.partitioner ?? conf.get("mapred.partitioner.class") ?? PARTITIONERS[0];
+  const name = stockClass("-partitioner", given, PARTITIONERS);
+  const unused = [PARTITION_OPTIONS, PARTITION_FIELDS].find((setting) => conf.get(setting) !== undefined);
+  if (unused && name !== "KeyFieldBasedPartitioner")
+    warn(
+      `${unused} has no effect without: -partitioner org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner`,
+    );
+
+  const { order, keyPrefix } = planOrder(settings);
+  const reducers = reducerCount(conf);
+  const refuse = (needs: string): Error =>
+    usageError(
+      `${name} needs ${needs}, and this job's keys are ${type}.`,
+      "Use HashPartitioner, or have the mapper print text.",
+    );
+  const partitionedHere = (range?: readonly [number, number]): PlannedKeys => ({
+    partitioner: { kind: "given" },
+    keyPrefix: { type, descending: false, ...keyPrefix, partition: { of: reducers, range } },
+  });
+  if (reducers <= 1 && name !== "KeyFieldBasedPartitioner")
+    return { partitioner: { kind: "key-bytes" }, order, keyPrefix };
+  switch (name) {
+    case "HashPartitioner":
+      if (isByteString(type)) return { partitioner: { kind: "key-bytes" }, order };
+      return keysAreOffsets ? { partitioner: { kind: "decimal" }, order, keyPrefix } : partitionedHere();
+    case "KeyFieldBasedPartitioner":
+      if (!isHeldAsText(type) && reducers > 1) throw refuse("keys of text");
+      return { partitioner: fieldPartitioner(settings), order, keyPrefix };
+    case "TotalOrderPartitioner": {
+      const { readCuts } = await import("./streaming-cuts.ts");
+      const cuts = await readCuts(conf, settings.shipped, { type, order, keyPrefix });
+      return { partitioner: { kind: "cuts", cuts }, order, keyPrefix };
+    }
+    case "BinaryPartitioner": {
+      if (!isByteString(type) || order) throw refuse("keys of text or bytes, in their natural order");
+      const offset = (side: string, fallback: number): number =>
+        conf.integer(`mapreduce.partition.binarypartitioner.${side}.offset`, fallback, -Infinity);
+      return partitionedHere([offset("left", 0), offset("right", -1)]);
+    }
+  }
 }
 
-function planPartitioner(settings: KeySettings): Partitioner {
-  const { conf, warn } = settings;
-  const given = settings.partitioner ?? conf.get("mapred.partitioner.class") ?? "HashPartitioner";
-  if (
-    stockClass("-partitioner", given, ["HashPartitioner", "KeyFieldBasedPartitioner"]) === "HashPartitioner"
-  ) {
-    const unused = [PARTITION_OPTIONS, PARTITION_FIELDS].find((name) => conf.get(name) !== undefined);
-    if (unused)
-      warn(
-        `${unused} has no effect without: -partitioner org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner`,
-      );
-    return { kind: settings.keysAreOffsets ? "decimal" : "key-bytes" };
-  }
+function fieldPartitioner(settings: KeySettings): Partitioner {
+  const { conf } = settings;
   if (conf.get(PARTITION_FIELDS) === undefined)
     return { kind: "key-fields", ...keyFields(conf, readSpecs(PARTITION_OPTIONS, settings)) };
   const endField = conf.integer(PARTITION_FIELDS, 0, 0, 1e9);
   return { kind: "key-fields", ...keyFields(conf, endField > 0 ? [{ ...WHOLE_KEY, endField }] : []) };
 }
 
-function planOrder(settings: KeySettings): KeyFields | undefined {
-  const { conf, warn } = settings;
+function planOrder(settings: KeySettings): Omit<PlannedKeys, "partitioner"> {
+  const { conf, type, keysAreOffsets, warn } = settings;
   const given = conf.get(COMPARATOR);
-  if (
-    given !== undefined &&
-    stockClass(COMPARATOR, given, ["KeyFieldBasedComparator", "Text$Comparator"]) ===
-      "KeyFieldBasedComparator"
-  ) {
+  const name = given === undefined ? undefined : stockClass(COMPARATOR, given, COMPARATORS);
+  const compared = name === "KeyFieldBasedComparator" ? "Text" : name?.split("$")[0];
+  if (compared && compared !== type && reducerCount(conf) > 0) {
+    throw usageError(
+      `${name} compares ${compared} keys, and this job's keys are ${type}.`,
+      "To choose an order, have a mapper print the keys as text, and use KeyFieldBasedComparator with -k, -n or -r.",
+    );
+  }
+  if (name === "KeyFieldBasedComparator") {
     const specs = readSpecs(SORT_OPTIONS, settings);
-    return specs.length > 0 ? keyFields(conf, specs) : undefined;
+    return { order: specs.length > 0 ? keyFields(conf, specs) : undefined };
   }
   if (conf.get(SORT_OPTIONS) !== undefined) {
     warn(
       `${SORT_OPTIONS} has no effect without: -D ${COMPARATOR}=org.apache.hadoop.mapred.lib.KeyFieldBasedComparator`,
     );
   }
-  return settings.keysAreOffsets ? keyFields(conf, [{ ...WHOLE_KEY, numeric: true }]) : undefined;
+  if (isByteString(type)) return {};
+  const descending = name === "LongWritable$DecreasingComparator";
+  if (keysAreOffsets && !descending) return { order: keyFields(conf, [{ ...WHOLE_KEY, numeric: true }]) };
+  return { keyPrefix: { type, descending } };
 }
 
 function readSpecs(setting: string, { conf, warn }: KeySettings): readonly KeySpec[] {

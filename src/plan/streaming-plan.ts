@@ -1,19 +1,18 @@
 import { resolve } from "node:path";
-import { CODECS } from "../codecs/codec.ts";
 import type { Configuration } from "../config/configuration.ts";
 import { splitPathList } from "../storage/glob.ts";
 import { localLocation, resolveLocation } from "../storage/location.ts";
 import { storageOf } from "../storage/stores.ts";
-import type { Role, StreamingSpec } from "../streaming/spec.ts";
+import type { MapSource, Role, StreamingSpec } from "../streaming/spec.ts";
 import { variableName } from "../streaming/variables.ts";
 import { listInputs } from "./inputs.ts";
 import { type Plan, type ReduceStage, newJobId } from "./plan.ts";
 import { type ShippingRequest, planShipping } from "./shipping.ts";
 import { reducerCount, shuffleSizes } from "./shuffle-settings.ts";
-import { planSplits } from "./splits.ts";
-import { stockClass } from "./stock-classes.ts";
 import { planKeys } from "./streaming-keys.ts";
-import { planScripts } from "./streaming-scripts.ts";
+import { planOutput } from "./streaming-output.ts";
+import { StepPlanner } from "./streaming-scripts.ts";
+import { planSources } from "./streaming-sources.ts";
 
 /** Linux refuses a variable over 128 KiB, and a long list of inputs gets there. */
 const MAX_VARIABLE_LENGTH = 32_000;
@@ -38,21 +37,25 @@ export async function planStreamingJob(
 ): Promise<Plan> {
   const { conf, commandEnvironment } = request;
   const reducers = reducerCount(conf);
-  stockClass("-inputformat", conf.get("mapred.input.format.class") ?? "TextInputFormat", ["TextInputFormat"]);
-  stockClass("-outputformat", conf.get("mapred.output.format.class") ?? "TextOutputFormat", [
-    "TextOutputFormat",
-  ]);
   const given = await planShipping(request.shipping);
   const files = await listInputs(request.inputs, conf);
-  const splits = planSplits(files, conf);
-  const commands = reducers > 0 ? request.commands : { mapper: request.commands.mapper };
-  const { scripts, shipped, shufflesPlainLines } = planScripts({
+  const steps = new StepPlanner({ conf, commandEnvironment, shipped: given, warn });
+  const { sources, splits, ...mapped } = await planSources(files, request.commands.mapper, conf, steps);
+  const commands = reducers > 0 ? request.commands : {};
+  // As on Hadoop, `aggregate` is its own combiner, and replaces any other.
+  const aggregates = commands.reducer?.toLowerCase() === "aggregate";
+  const combined = await steps.plan("combiner", aggregates ? "aggregate" : commands.combiner, mapped);
+  const reduced = await steps.plan("reducer", commands.reducer, combined);
+  const shipped = steps.finishShipping();
+  const { keyPrefix, ...keys } = await planKeys({
     conf,
-    commands,
-    commandEnvironment,
-    shipped: given,
+    partitioner: request.partitioner,
+    type: mapped.types.key,
+    keysAreOffsets: sources.every(({ format, mapper }) => format.kind === "lines" && !mapper),
+    shipped,
     warn,
   });
+  const outputSettings = await planOutput(reduced.types, conf);
   const output = {
     location: resolveLocation(request.output),
     overwrite: request.overwrite,
@@ -68,10 +71,11 @@ export async function planStreamingJob(
   const name = conf.get("mapreduce.job.name") ?? "streamjob";
   const program: StreamingSpec = {
     kind: "streaming",
-    ...scripts,
-    recordDelimiter: conf.get("textinputformat.record.delimiter"),
-    outputSeparator: conf.get("mapreduce.output.textoutputformat.separator") ?? "\t",
-    outputCodec: outputCodec(conf),
+    sources,
+    keyPrefix,
+    combiner: combined.step,
+    reducer: reduced.step,
+    ...outputSettings,
     failsOnNonZeroExit: conf.boolean("stream.non.zero.exit.is.failure", true),
     reporterPrefix: conf.get("stream.stderr.reporter.prefix") ?? "reporter:",
     properties: asVariables(conf, {
@@ -88,17 +92,14 @@ export async function planStreamingJob(
     commandEnvironment,
     launchFolder: process.cwd(),
   };
-  const keys = planKeys({ conf, partitioner: request.partitioner, keysAreOffsets: !program.mapper, warn });
   const inputBytes = files.reduce((sum, file) => sum + file.bytes, 0);
   const reduce: ReduceStage = {
     shuffle: { ...shuffleSizes(conf, inputBytes, program.combiner !== undefined), ...keys },
     copiesWithBytesPerRecord:
-      shufflesPlainLines && reduceOnlyCopies(program)
+      mapped.hasPlainLines && reduceOnlyCopies(program)
         ? Buffer.byteLength(program.outputSeparator) + 1
         : undefined,
   };
-  const mapOnlyCopies =
-    (program.mapper?.copiesInput ?? true) && !program.combiner && program.recordDelimiter === undefined;
   const scratchRoot = conf.get("mapreduce.cluster.local.dir")?.split(",")[0]!.trim();
   return {
     version: 1,
@@ -106,11 +107,24 @@ export async function planStreamingJob(
     name,
     program,
     shipped,
-    map: { splits, divisible: reducers > 0 && mapOnlyCopies },
+    map: {
+      splits,
+      divisible:
+        reducers > 0 &&
+        !program.combiner &&
+        sources.every(mapsEachLineAlone) &&
+        !splits.some(({ parts }) => parts),
+    },
     reduce: reducers > 0 ? reduce : undefined,
     output,
     scratchRoot: scratchRoot && resolve(scratchRoot),
   };
+}
+
+function mapsEachLineAlone({ format, mapper }: MapSource): boolean {
+  const readsLines =
+    format.kind === "key-value" || (format.kind === "lines" && format.delimiter === undefined);
+  return readsLines && (mapper?.kind !== "script" || mapper.copiesInput);
 }
 
 /** Whether a part file is exactly its sorted records, with the output separator between key and value. */
@@ -118,10 +132,11 @@ function reduceOnlyCopies({
   reducer,
   combiner,
   outputSeparator,
-  outputCodec: codec,
+  outputCodec,
+  outputFormat,
 }: StreamingSpec): boolean {
-  if (combiner || codec) return false;
-  if (!reducer) return true;
+  if (combiner || outputCodec || outputFormat) return false;
+  if (reducer?.kind !== "script") return !reducer;
   const { copiesInput, inputSeparator, outputRule } = reducer;
   return (
     copiesInput &&
@@ -129,18 +144,6 @@ function reduceOnlyCopies({
     outputRule.separator === inputSeparator &&
     inputSeparator === outputSeparator
   );
-}
-
-function outputCodec(conf: Configuration): string | undefined {
-  const setting = "mapreduce.output.fileoutputformat.compress.codec";
-  if (!conf.boolean("mapreduce.output.fileoutputformat.compress", false)) return undefined;
-  const usable = CODECS.filter((codec) => codec.load);
-  const className = stockClass(
-    setting,
-    conf.get(setting) ?? "DefaultCodec",
-    usable.map((codec) => codec.className),
-  );
-  return usable.find((codec) => codec.className === className)!.extension;
 }
 
 function asVariables(conf: Configuration, derived: Readonly<Record<string, string>>): Record<string, string> {

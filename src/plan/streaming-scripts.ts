@@ -1,92 +1,165 @@
 import { delimiter } from "node:path";
 import { usageError } from "../base/errors.ts";
 import type { Configuration } from "../config/configuration.ts";
+import {
+  BYTE_PAIRS,
+  type RecordTypes,
+  TEXT_PAIRS,
+  describeTypes,
+  isHeldAsText,
+} from "../formats/record-types.ts";
 import type { KeyRule } from "../formats/text-records.ts";
 import { resolveCommand } from "../streaming/command.ts";
-import type { Role, Script } from "../streaming/spec.ts";
+import { BYTE_ORDER, FRAMINGS, type Framing, type Role, type Step, type Wire } from "../streaming/spec.ts";
 import type { ShippedFile } from "../task/work-folder.ts";
-import { isStockClassName, stockClass } from "./stock-classes.ts";
+import { isClassName } from "./stock-classes.ts";
+
+const MAX_KEY_FIELDS = 2 ** 31 - 1;
+const PRINTED_TYPES: Readonly<Record<Framing, RecordTypes>> = {
+  text: TEXT_PAIRS,
+  keyonlytext: { key: "Text", value: "NullWritable" },
+  rawbytes: BYTE_PAIRS,
+  bistreaming: BYTE_PAIRS,
+  typedbytes: { key: "TypedBytesWritable", value: "TypedBytesWritable" },
+};
 
 export interface ScriptSettings {
   readonly conf: Configuration;
-  readonly commands: Readonly<Partial<Record<Role, string>>>;
   readonly commandEnvironment: Readonly<Record<string, string>>;
   readonly shipped: readonly ShippedFile[];
   readonly warn: (text: string) => void;
 }
 
-export interface PlannedScripts {
-  readonly scripts: Partial<Record<Role, Script>>;
-  /** The user's files, and those that the commands name. */
-  readonly shipped: readonly ShippedFile[];
-  /** No key or value in the shuffle can hold a line end. */
-  readonly shufflesPlainLines: boolean;
+/** What is known of a stream of records before the job runs. */
+export interface RecordShape {
+  readonly types: RecordTypes;
+  /** No key or value can hold a line end. */
+  readonly hasPlainLines: boolean;
 }
 
-/** Finds each command, and gives it the separators that Hadoop would. */
-export function planScripts({
-  conf,
-  commands,
-  commandEnvironment,
-  shipped: given,
-  warn,
-}: ScriptSettings): PlannedScripts {
-  const shipped = [...given];
-  const searchPath = [process.env.PATH, commandEnvironment.PATH].filter(Boolean).join(delimiter);
-  const separator = (name: string): string => conf.get(`stream.${name}.field.separator`) ?? "\t";
-  const outputRule = (stage: string): KeyRule => ({
-    separator: separator(`${stage}.output`),
-    keyFields: Math.max(conf.integer(`stream.num.${stage}.output.key.fields`, 1, -Infinity, 2 ** 31 - 1), 1),
-  });
-  for (const name of ["map.input", "map.output", "reduce.input", "reduce.output"]) {
-    const format = conf.get(`stream.${name}`) ?? "text";
-    if (format.toLowerCase() !== "text")
-      throw usageError(`Streaming in ${format} is not supported.`, "Use text.");
+export interface StepInput extends RecordShape {
+  /** The records come from TextInputFormat itself, whose keys Hadoop keeps from a mapper. */
+  readonly isTextInput?: boolean;
+}
+
+/** A step, and the shape of its output. */
+export interface PlannedStep extends RecordShape {
+  readonly step?: Step;
+}
+
+/** Finds each command or class, and gives it the separators that Hadoop would. */
+export class StepPlanner {
+  readonly #settings: ScriptSettings;
+  readonly #shipped: ShippedFile[];
+
+  constructor(settings: ScriptSettings) {
+    this.#settings = settings;
+    this.#shipped = [...settings.shipped];
   }
 
-  function plan(
-    role: Role,
-    isPlain: boolean,
-    inputSeparator: string | undefined,
-    rule: KeyRule,
-  ): Script | undefined {
-    const command = commands[role];
-    if (command === undefined) return undefined;
-    if (isStockClassName(command) || command.toLowerCase() === "aggregate") {
-      stockClass(`-${role}`, command, [role === "mapper" ? "IdentityMapper" : "IdentityReducer"]);
-      return undefined;
+  async plan(role: Role, command: string | undefined, input: StepInput): Promise<PlannedStep> {
+    const { conf } = this.#settings;
+    const { types, hasPlainLines } = input;
+    if (command === undefined) return { types, hasPlainLines };
+    const planned =
+      isClassName(command) || command.toLowerCase() === "aggregate"
+        ? (await import("./streaming-classes.ts")).planStockClass(role, command, input, conf)
+        : this.#script(role, command, input);
+    if (role === "combiner" && describeTypes(planned.types) !== describeTypes(types)) {
+      throw usageError(
+        `The combiner gets ${describeTypes(types)}, but gives ${describeTypes(planned.types)}.`,
+        "A combiner must give what it gets. A script's output follows stream.reduce.output.",
+      );
     }
-    const { argv, isBareCat, unshipped } = resolveCommand(role, command, shipped, searchPath);
-    shipped.push(...unshipped);
-    const copiesInput = isBareCat && isPlain && !/[\r\n]/.test(inputSeparator ?? "");
-    return { role, command, argv, copiesInput, inputSeparator, outputRule: rule };
+    return planned;
   }
 
-  const readsLines = conf.get("textinputformat.record.delimiter") === undefined;
-  const [mapRule, reduceRule] = [outputRule("map"), outputRule("reduce")];
-  const ignoresKey = conf.boolean("stream.map.input.ignoreKey", true);
-  const mapper = plan("mapper", readsLines, ignoresKey ? undefined : separator("map.input"), mapRule);
-  const shufflesPlainLines = readsLines || mapper !== undefined;
-  // Hadoop cuts a combiner's keys by the reducer's count of fields, which breaks up keys of several.
-  const keepsMapKeys =
-    mapRule.separator === reduceRule.separator && mapRule.keyFields !== reduceRule.keyFields;
-  const combiner = plan(
-    "combiner",
-    shufflesPlainLines,
-    separator("reduce.input"),
-    keepsMapKeys ? mapRule : reduceRule,
-  );
-  const reducer = plan("reducer", shufflesPlainLines, separator("reduce.input"), reduceRule);
-
-  if (combiner && keepsMapKeys) {
-    warn(
-      `The combiner's keys keep the mapper's ${mapRule.keyFields} fields. Hadoop would cut them at ${reduceRule.keyFields}, and give a wrong result.`,
-    );
+  /** The user's files, and those that the commands name. */
+  finishShipping(): readonly ShippedFile[] {
+    const added = this.#shipped.slice(this.#settings.shipped.length).map(({ name }) => name);
+    if (added.length > 0) {
+      this.#settings.warn(
+        `Shipping ${added.join(", ")}, which the command line names. On a cluster, add: -files ${added.join(",")}`,
+      );
+    }
+    return this.#shipped;
   }
-  const added = shipped.slice(given.length).map(({ name }) => name);
-  if (added.length > 0)
+
+  #script(role: Role, command: string, input: StepInput): PlannedStep {
+    const { conf, commandEnvironment } = this.#settings;
+    const searchPath = [process.env.PATH, commandEnvironment.PATH].filter(Boolean).join(delimiter);
+    const { argv, isBareCat, unshipped } = resolveCommand(role, command, this.#shipped, searchPath);
+    this.#shipped.push(...unshipped);
+
+    const stage = role === "mapper" ? "map" : "reduce";
+    const wire: Wire = {
+      input: choice(conf, `stream.${stage}.input`, FRAMINGS),
+      output: choice(conf, `stream.${stage}.output`, FRAMINGS),
+      inputTypes: input.types,
+      byteOrder: choice(conf, BYTE_ORDER, ["little", "big"]),
+    };
+    const isText = wire.input === "text" && wire.output === "text";
+    const isPlain = isText && isHeldAsText(input.types.key) && isHeldAsText(input.types.value);
+    const ignoresKey =
+      role === "mapper" && conf.boolean("stream.map.input.ignoreKey", input.isTextInput ?? false);
+    const inputSeparator = ignoresKey ? undefined : separator(conf, `${stage}.input`);
+    const copiesInput = isBareCat && isPlain && input.hasPlainLines && !/[\r\n]/.test(inputSeparator ?? "");
+    const outputRule =
+      wire.output === "keyonlytext"
+        ? { separator: "\t", keyFields: MAX_KEY_FIELDS }
+        : role === "combiner"
+          ? this.#combinerRule()
+          : keyRule(conf, stage);
+    return {
+      step: {
+        kind: "script",
+        role,
+        command,
+        argv,
+        copiesInput,
+        inputSeparator,
+        outputRule,
+        wire: isPlain ? undefined : wire,
+      },
+      types: PRINTED_TYPES[wire.output],
+      hasPlainLines: PRINTED_TYPES[wire.output].key === "Text",
+    };
+  }
+
+  /** Hadoop cuts a combiner's keys by the reducer's count of fields, which breaks up keys of several. */
+  #combinerRule(): KeyRule {
+    const { conf, warn } = this.#settings;
+    const [map, reduce] = [keyRule(conf, "map"), keyRule(conf, "reduce")];
+    if (map.separator !== reduce.separator || map.keyFields === reduce.keyFields) return reduce;
     warn(
-      `Shipping ${added.join(", ")}, which the command line names. On a cluster, add: -files ${added.join(",")}`,
+      `The combiner's keys keep the mapper's ${map.keyFields} fields. Hadoop would cut them at ${reduce.keyFields}, and give a wrong result.`,
     );
-  return { scripts: { mapper, combiner, reducer }, shipped, shufflesPlainLines };
+    return map;
+  }
+}
+
+/** A setting that is one of some words, in any letter case. The first is the default. */
+export function choice<Word extends string>(
+  conf: Configuration,
+  setting: string,
+  words: readonly Word[],
+): Word {
+  const given = conf.get(setting)?.trim() ?? words[0]!;
+  const word = words.find((known) => known.toLowerCase() === given.toLowerCase());
+  if (word) return word;
+  throw usageError(`${setting} is "${given}", but must be one of: ${words.join(", ")}.`);
+}
+
+function separator(conf: Configuration, side: string): string {
+  return conf.get(`stream.${side}.field.separator`) ?? "\t";
+}
+
+function keyRule(conf: Configuration, stage: "map" | "reduce"): KeyRule {
+  return {
+    separator: separator(conf, `${stage}.output`),
+    keyFields: Math.max(
+      conf.integer(`stream.num.${stage}.output.key.fields`, 1, -Infinity, MAX_KEY_FIELDS),
+      1,
+    ),
+  };
 }

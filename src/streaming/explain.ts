@@ -47,17 +47,30 @@ function describeExit(exit: Exit): string {
   return `exited with status ${exit.code} (${meaning ?? "a code of its own"})`;
 }
 
-function describePlace({ script, spec, context, split }: ScriptRun, { linesRead, nextLine }: Fed): string {
+/** Whether each line that a mapper is fed is a line of one file. */
+function readsFileLines({ script, spec, split }: ScriptRun): boolean {
+  const { format } = spec.sources[split?.source ?? 0]!;
+  const isByLine = format.kind === "key-value" || (format.kind === "lines" && format.delimiter === undefined);
+  return isByLine && !script.wire && !split?.parts;
+}
+
+function describePlace(run: ScriptRun, { linesRead, nextLine }: Fed): string {
+  const { script, context, split } = run;
   const input =
     split &&
     displayed(split.file) +
-      (split.length < split.fileBytes ? `, in the split at byte ${formatCount(split.start)}` : "");
+      (split.parts
+        ? ` and the rest of its combined split`
+        : split.length < split.fileBytes
+          ? `, in the split at byte ${formatCount(split.start)}`
+          : "");
   if (script.role === "mapper") {
+    if (!readsFileLines(run)) return input!;
     if (linesRead === 0) return `${input}, before it read any input`;
-    if (spec.recordDelimiter !== undefined) return input!;
     return `${input}, at or before ${split!.start > 0 ? "that split's " : ""}line ${formatCount(linesRead)}`;
   }
   const task = input ? `map output from ${input}` : `partition ${context.attempt.task}`;
+  if (script.wire) return task;
   const key = nextLine?.toString().split("\n")[0]!.split(script.inputSeparator!)[0];
   return `${task}, after reading ${plural(linesRead, "record")}${key ? `, up to about the key ${JSON.stringify(key)}` : ""}`;
 }
@@ -107,14 +120,21 @@ function unshippedFiles(log: string, launchFolder: string, workFolder: string): 
   return [...new Set(found.map((name) => name.split("/")[0]!))];
 }
 
-function reproduction({ script, spec, split }: ScriptRun, { linesRead }: Fed): string[] {
+function reproduction(run: ScriptRun, { linesRead }: Fed): string[] {
+  const { script, split } = run;
   if (script.role !== "mapper") {
     return [
       `To see exactly what the ${script.role} is fed, run the job again without -${script.role}${script.role === "combiner" ? " and -reducer" : ""}.`,
     ];
   }
   const codec = codecOf(split!.file)?.extension;
-  if (linesRead === 0 || spec.recordDelimiter !== undefined || (codec && codec !== ".gz")) return [];
+  if (
+    linesRead === 0 ||
+    !readsFileLines(run) ||
+    script.inputSeparator !== undefined ||
+    (codec && codec !== ".gz")
+  )
+    return [];
   const file = shellQuote(displayed(split!.file));
   const head = `head -n ${linesRead}`;
   const lines = codec

@@ -1,111 +1,85 @@
 import { COUNTER, type CounterName, Counters } from "../base/counters.ts";
-import { placed } from "../base/errors.ts";
-import { codecOf } from "../codecs/codec.ts";
-import { type Lines, readLines, readOffsetRecords } from "../formats/lines.ts";
+import { readLines } from "../formats/lines.ts";
 import type { Split } from "../formats/split.ts";
-import { parseLines, renderLines } from "../formats/text-records.ts";
-import { type TextSplit, openTextSplit } from "../formats/text-split.ts";
-import { displayed } from "../storage/location.ts";
+import { renderLines } from "../formats/text-records.ts";
 import type { Program, TaskContext } from "../task/program.ts";
 import type { RecordStream, Records } from "../wasm/records.ts";
-import { type ScriptRun, runScript } from "./run-script.ts";
-import type { Script, StreamingSpec } from "./spec.ts";
+import { type ScriptRun, pipeLines } from "./run-script.ts";
+import type { Step, StreamingSpec } from "./spec.ts";
+import { counted, readLineRecords, readText, writeLines } from "./task-files.ts";
 
-/** A Streaming job: records go to scripts as lines, and their lines come back as records. */
+type StepPlace = Omit<ScriptRun, "spec" | "script">;
+
+/**
+ * A Streaming job: records go to scripts as lines, and their lines come back as records. Whatever is not
+ * plain text lives in stock/, and is loaded by the jobs that use it.
+ */
 export function streamingProgram(spec: StreamingSpec): Program {
-  const delimiter = spec.recordDelimiter === undefined ? undefined : Buffer.from(spec.recordDelimiter);
-  const { mapper, combiner, reducer } = spec;
+  const { combiner, reducer, keyPrefix, outputFormat } = spec;
 
-  function pipe(run: Omit<ScriptRun, "spec">, input: AsyncIterable<Lines>): RecordStream {
-    const printed = run.script.copiesInput ? input : runScript({ ...run, spec }, input);
-    return parseLines(run.context.kernel, printed, run.script.outputRule);
-  }
-
-  function pipeRecords(
-    script: Script,
-    records: RecordStream,
-    context: TaskContext,
-    split?: Split,
-  ): RecordStream {
-    const input = renderLines(context.kernel, records, script.inputSeparator);
-    return pipe({ script, context, split, counters: context.counters }, input);
-  }
-
-  async function* readSplit<Batch extends Lines | Records>(
-    split: Split,
-    context: TaskContext,
-    read: (source: TextSplit) => AsyncIterable<Batch>,
-  ): AsyncGenerator<Batch> {
-    try {
-      await using source = await openTextSplit(split, delimiter, (bytes) => {
-        context.counters.add(COUNTER.bytesRead, bytes);
-        return context.advance(bytes);
-      });
-      yield* counted(read(source), context.counters, COUNTER.mapInputRecords);
-    } catch (error) {
-      throw placed(error, displayed(split.file));
+  function run(step: Step | undefined, records: RecordStream, place: StepPlace): RecordStream {
+    if (!step) return records;
+    const { kernel } = place.context;
+    if (step.kind !== "script") {
+      return later(async () => (await import("./stock/classes.ts")).runStockClass(kernel, step, records));
     }
+    const scriptRun = { ...place, spec, script: step };
+    const { wire } = step;
+    if (wire)
+      return later(async () => (await import("./stock/wire.ts")).pipeOverWire(scriptRun, wire, records));
+    return pipeLines(scriptRun, renderLines(kernel, records, step.inputSeparator));
   }
 
   function map(split: Split, context: TaskContext): RecordStream {
-    const { kernel, counters } = context;
-    if (mapper && mapper.inputSeparator === undefined && !delimiter) {
-      const lines = readSplit(split, context, (source) => readLines(kernel, source, source.offset === 0));
-      return pipe({ script: mapper, context, split, counters }, lines);
+    const { format, mapper } = spec.sources[split.source ?? 0]!;
+    const place = { context, split, counters: context.counters };
+    if (format.kind !== "lines") {
+      const records = later(async () => (await import("./stock/input.ts")).readInput(format, split, context));
+      return run(mapper, records, place);
     }
-    const records = readSplit(split, context, (source) =>
-      readOffsetRecords(kernel, source, source.offset, delimiter),
-    );
-    return mapper ? pipeRecords(mapper, records, context, split) : records;
+    const takesBareLines = mapper?.kind === "script" && !mapper.wire && mapper.inputSeparator === undefined;
+    if (takesBareLines && format.delimiter === undefined) {
+      const lines = readText(split, context, (text) => readLines(context.kernel, text, text.offset === 0));
+      return pipeLines({ ...place, spec, script: mapper }, lines);
+    }
+    return run(mapper, readLineRecords(split, context, format.delimiter), place);
   }
 
-  async function writePart(records: RecordStream, context: TaskContext, counter: CounterName): Promise<void> {
-    const codec = await codecOf(spec.outputCodec ?? "")?.load?.();
-    const file = context.createPart(spec.outputCodec);
-    await using sink = codec?.encode(file) ?? file;
-    for await (const lines of renderLines(
-      context.kernel,
-      counted(records, context.counters, counter),
-      spec.outputSeparator,
-    )) {
-      await sink.write(context.kernel.view(lines));
-    }
-    await sink.finish();
+  function toShuffle(records: RecordStream, { kernel }: TaskContext): RecordStream {
+    if (!keyPrefix) return records;
+    return later(async () =>
+      (await import("./stock/key-prefix.ts")).withKeyPrefix(kernel, records, keyPrefix),
+    );
+  }
+
+  async function write(output: RecordStream, context: TaskContext, counter: CounterName): Promise<void> {
+    const records = counted(output, context.counters, counter);
+    if (outputFormat)
+      return (await import("./stock/output.ts")).writeOutput(records, spec, outputFormat, context);
+    const lines = renderLines(context.kernel, records, spec.outputSeparator);
+    return writeLines(context.kernel, lines, spec.outputCodec, (extension) => context.createPart(extension));
   }
 
   /** Hadoop runs a reducer that has no input, and throws away its output and its counters. */
-  async function* reduceNothing(script: Script, context: TaskContext): AsyncGenerator<Records> {
-    for await (const _ of pipe(
-      { script, context, counters: new Counters() },
-      renderLines(context.kernel, [], ""),
-    ))
-      yield* [];
+  async function* reduceNothing(context: TaskContext): AsyncGenerator<Records> {
+    for await (const _ of run(reducer, [], { context, counters: new Counters() })) yield* [];
   }
 
   return {
-    map,
-    mapToOutput: (split, context) => writePart(map(split, context), context, COUNTER.mapOutputRecords),
-    combine: combiner && ((sorted, split, context) => pipeRecords(combiner, sorted, context, split)),
+    map: (split, context) => toShuffle(map(split, context), context),
+    mapToOutput: (split, context) => write(map(split, context), context, COUNTER.mapOutputRecords),
+    combine:
+      combiner &&
+      ((sorted, split, context) =>
+        toShuffle(run(combiner, sorted, { context, split, counters: context.counters }), context)),
     reduce(sorted, context) {
-      const output = !reducer
-        ? (sorted ?? [])
-        : sorted
-          ? pipeRecords(reducer, sorted, context)
-          : reduceNothing(reducer, context);
-      return writePart(output, context, COUNTER.reduceOutputRecords);
+      const { counters } = context;
+      const output = sorted ? run(reducer, sorted, { context, counters }) : reduceNothing(context);
+      return write(output, context, COUNTER.reduceOutputRecords);
     },
   };
 }
 
-async function* counted<Batch extends { readonly count: number }>(
-  batches: AsyncIterable<Batch> | Iterable<Batch>,
-  counters: Counters,
-  counter: CounterName,
-): AsyncGenerator<Batch> {
-  let count = 0;
-  for await (const batch of batches) {
-    count += batch.count;
-    yield batch;
-  }
-  counters.add(counter, count);
+async function* later(load: () => Promise<RecordStream>): AsyncGenerator<Records> {
+  yield* await load();
 }

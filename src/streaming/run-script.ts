@@ -1,8 +1,11 @@
+import type { ByteSource } from "../base/bytes.ts";
 import type { Counters } from "../base/counters.ts";
 import { killGroup } from "../base/process-group.ts";
-import { type Lines, readLines } from "../formats/lines.ts";
+import { type Lines, readPrintedLines } from "../formats/lines.ts";
 import type { Split } from "../formats/split.ts";
+import { parseLines } from "../formats/text-records.ts";
 import type { TaskContext } from "../task/program.ts";
+import type { RecordStream } from "../wasm/records.ts";
 import { feed } from "./feed.ts";
 import { spawnPiped } from "./pipes.ts";
 import type { Script, StreamingSpec } from "./spec.ts";
@@ -24,8 +27,31 @@ export type Exit =
   | { readonly signal: NodeJS.Signals }
   | { readonly error: Error };
 
-/** Runs a script on `input`, and yields what it prints. Throws, at the end, if it failed. */
-export async function* runScript(run: ScriptRun, input: AsyncIterable<Lines>): AsyncGenerator<Lines> {
+/** The records in the lines that a script prints. */
+export function pipeLines(run: ScriptRun, input: AsyncIterable<Lines>): RecordStream {
+  const { script, context } = run;
+  async function* read(printed: ByteSource): AsyncGenerator<Lines, undefined> {
+    let hasInnerCr = false;
+    yield* readPrintedLines(context.kernel, printed, () => (hasInnerCr = true));
+    const text = `The ${script.role} printed a carriage return inside a line. It is kept; Hadoop would cut the record in two there.`;
+    if (hasInnerCr) await context.report({ kind: "warning", text });
+  }
+  return parseLines(
+    context.kernel,
+    script.copiesInput ? input : runScript(run, input, read),
+    script.outputRule,
+  );
+}
+
+/**
+ * Runs a script on `input`, and yields what `read` makes of its output. Throws, at the end, if the script
+ * failed, or else any error that `read` returned.
+ */
+export async function* runScript<Batch>(
+  run: ScriptRun,
+  input: AsyncIterable<Lines>,
+  read: (printed: ByteSource) => AsyncGenerator<Batch, Error | undefined>,
+): AsyncGenerator<Batch> {
   const { script, spec, context } = run;
   const env = { ...process.env, ...taskVariables(spec, context, run.split) };
   using pipes = spawnPiped(script.argv, context.scratchFolder, {
@@ -57,12 +83,13 @@ export async function* runScript(run: ScriptRun, input: AsyncIterable<Lines>): A
   finished.catch((error: Error) => stdout.destroy(error));
 
   try {
-    yield* readLines(context.kernel, printed);
+    const outputFault = yield* read(printed);
     const [fed, log] = await finished;
     if (!(await succeeded)) {
       const { explainFailure } = await import("./explain.ts");
       throw explainFailure(run, await exited, fed, log);
     }
+    if (outputFault) throw outputFault;
     if (fed.linesUnread > 0) {
       const text = `The ${script.role} ended before it had read all its input. On a large input, Hadoop fails such a task.`;
       await context.report({ kind: "warning", text });
