@@ -1,15 +1,34 @@
 import { type HowdahError, usageError } from "../base/errors.ts";
 import { currentName } from "./old-names.ts";
+import { systemProperty } from "./system-properties.ts";
+import type { FileProperty } from "./xml.ts";
 
 const MAX_EXPANSIONS = 20;
 const REFERENCE = /\$\{([^{}$ ]+)\}/;
+/** Those of Hadoop's defaults that site files commonly refer to. */
+const DEFAULTS = new Map([["hadoop.tmp.dir", "/tmp/hadoop-${user.name}"]]);
 
 /** A job's properties under their current names, read as Hadoop's Configuration reads them. */
 export class Configuration {
   readonly #values = new Map<string, string>();
+  readonly #sources = new Map<string, string>();
+  readonly #finals = new Set<string>();
 
-  set(name: string, value: string): void {
+  set(name: string, value: string, source = "the command line"): void {
     this.#values.set(currentName(name.trim()), value);
+    this.#sources.set(currentName(name.trim()), source);
+  }
+
+  /** A final property stands against later files, but not against the command line. */
+  setFromFile({ name, value, isFinal, file }: FileProperty): void {
+    if (this.#finals.has(currentName(name))) return;
+    if (isFinal) this.#finals.add(currentName(name));
+    if (value) this.set(name, value, isFinal ? `${file}, final` : file);
+  }
+
+  /** The file, as an absolute path, or the option that gave a property its value. */
+  sourceOf(name: string): string | undefined {
+    return this.#sources.get(name);
   }
 
   /** The expanded value. An empty one counts as unset, since Hadoop drops it on the way to a task. */
@@ -64,7 +83,8 @@ export class Configuration {
 
   #lookUp(reference: string): string | undefined {
     const [, variable, operator, fallback] = /^env\.(.+?)(?:(:?-)(.*))?$/s.exec(reference) ?? [];
-    if (variable === undefined) return this.#values.get(currentName(reference));
+    if (variable === undefined)
+      return systemProperty(reference) ?? this.#values.get(currentName(reference)) ?? DEFAULTS.get(reference);
     const value = process.env[variable];
     return operator === ":-" ? value || fallback : (value ?? fallback);
   }
