@@ -1,45 +1,86 @@
 import { usageError } from "../base/errors.ts";
-import { writeStdout } from "../base/stdio.ts";
+import { writeStderr, writeStdout } from "../base/stdio.ts";
+import { HADOOP_VERSION, TOOLS } from "../hadoop/hadoop-home.ts";
+import { streamingArguments } from "../hadoop/jar.ts";
 import { jobLogger, logFailure, logLine } from "../hadoop/job-log.ts";
+import { joinTrace } from "../hadoop/trace.ts";
+import { type Mode, enterMode } from "../storage/mode.ts";
+import { MODE_HELP, readModeFlags } from "./mode-flags.ts";
 import { runStreamingJob } from "./streaming-job.ts";
 
-const HELP = `Usage: howdah hadoop --standalone jar ANY.jar STREAMING-OPTIONS
-       howdah hadoop --standalone streaming STREAMING-OPTIONS
+const HELP = `Usage: howdah hadoop [--standalone | --cluster] COMMAND [ARGUMENTS]
 
-Runs a Streaming job with Hadoop's log lines, counters and exit codes. The jar need not exist.
---standalone makes plain paths the real disk.
+Stands in for hadoop, hdfs, mapred and yarn, with their log lines and exit codes.
 
+Commands:
+  jar ANY.jar OPTIONS, streaming OPTIONS  Run a Streaming job. The jar need not exist
+  bistreaming OPTIONS                     The same, with -io bistreaming
+  fs, dfs                                 The file shell
+  job, application                        -list, -status ID, -kill ID
+  version, classpath, getconf -confKey NAME, dfsadmin -safemode get
+
+${MODE_HELP}
 Example:
-  howdah hadoop --standalone jar hadoop-streaming.jar -input in -output out -mapper cat -reducer 'wc -l'
+  howdah hadoop fs -put logs in
+  howdah hadoop jar hadoop-streaming.jar -input in -output out -mapper cat -reducer 'wc -l'
 `;
 
-export async function run([mode, subcommand, ...args]: readonly string[]): Promise<number> {
-  if (mode === "--help" || mode === "-h") {
-    writeStdout(HELP);
-    return 0;
-  }
-  if (mode !== "--standalone") {
-    throw usageError(
-      "howdah hadoop needs --standalone, which makes plain paths the real disk.",
-      "See howdah hadoop --help.",
-    );
-  }
-  if (subcommand !== "jar" && subcommand !== "streaming") {
-    throw usageError(
-      `hadoop ${subcommand ?? "with no command"} is not supported.`,
-      "The commands are jar and streaming.",
-    );
-  }
-  if (subcommand === "jar" && (args[0] ?? "-").startsWith("-")) {
-    throw usageError(
-      "hadoop jar needs the name of a jar.",
-      "Any name will do, as in: jar hadoop-streaming.jar",
-    );
-  }
-  return runStreamingJob(subcommand === "jar" ? args.slice(1) : args, {
-    command: "howdah hadoop --standalone jar ANY.jar",
+type Subcommand = (args: readonly string[], mode: Mode) => Promise<number>;
+
+const streaming: Subcommand = (args, mode) =>
+  runStreamingJob(args, {
+    command: "howdah hadoop jar ANY.jar",
+    mode,
     warn: (text) => logLine("WARN", "streaming.StreamJob", text),
     follow: async (plan, output) => jobLogger(plan, output),
     fail: logFailure,
   });
+const fs: Subcommand = async (args, mode) => (await import("../hadoop/fs/shell.ts")).runShell(args, mode);
+const application: Subcommand = async (args) =>
+  (await import("../hadoop/job-commands.ts")).runApplicationCommand(args);
+
+async function answer(text: string): Promise<number> {
+  writeStdout(text);
+  return 0;
+}
+
+const SUBCOMMANDS = new Map<string, Subcommand>(
+  Object.entries({
+    jar: async (args, mode) => streaming(await streamingArguments(args), mode),
+    streaming,
+    bistreaming: (args, mode) => streaming([...args, "-io", "bistreaming"], mode),
+    fs,
+    dfs: fs,
+    job: async (args) => (await import("../hadoop/job-commands.ts")).runJobCommand(args),
+    application,
+    app: application,
+    dfsadmin: async (args, mode) => (await import("../hadoop/small-commands.ts")).dfsadmin(args, mode),
+    getconf: async (args, mode) => (await import("../hadoop/small-commands.ts")).getconf(args, mode),
+    version: () => answer(`Hadoop ${HADOOP_VERSION}\nThis is Howdah, standing in for Hadoop.\n`),
+    classpath: () => answer("\n"),
+  } satisfies Record<string, Subcommand>),
+);
+
+export async function run(args: readonly string[]): Promise<number> {
+  const { mode, flags, rest } = readModeFlags(args);
+  const tool = TOOLS.includes(rest[0] ?? "") ? rest.shift()! : "hadoop";
+  joinTrace([tool, ...rest]);
+  while (rest[0] === "--config" || rest[0] === "--loglevel") {
+    const [option, value = ""] = rest.splice(0, 2);
+    if (option === "--config") process.env.HADOOP_CONF_DIR = value;
+  }
+  const [name, ...words] = rest;
+  if (flags.includes("--help") || ["--help", "-help", "-h", "help"].includes(name ?? "")) return answer(HELP);
+  if (name === undefined) {
+    writeStderr(HELP);
+    return 1;
+  }
+  const subcommand = SUBCOMMANDS.get(name);
+  if (!subcommand)
+    throw usageError(
+      `${tool} ${name} is not supported.`,
+      `The commands are ${[...SUBCOMMANDS.keys()].join(", ")}.`,
+    );
+  enterMode(mode);
+  return subcommand(words, mode);
 }

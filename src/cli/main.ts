@@ -8,20 +8,26 @@ import * as streaming from "./streaming.ts";
 
 interface Command {
   readonly summary: string;
-  /** Resolves to the exit status. */
-  run(args: readonly string[]): Promise<number>;
+  /** `run` resolves to the exit status. */
+  load(): Promise<{ run(args: readonly string[]): Promise<number> }>;
 }
 
-const COMMANDS: ReadonlyMap<string, Command> = new Map([
-  ["streaming", { summary: "Run a job given in Hadoop Streaming's own options", run: streaming.run }],
-  [
-    "hadoop",
-    { summary: "Stand in for the hadoop command, with its log lines and exit codes", run: hadoop.run },
-  ],
-]);
+const COMMANDS = new Map<string, Command>(
+  Object.entries({
+    streaming: { summary: "Run a job given in Hadoop Streaming's own options", load: async () => streaming },
+    exec: { summary: "Run a driver script, with Howdah as its Hadoop", load: () => import("./exec.ts") },
+    hadoop: { summary: "Stand in for hadoop, hdfs, mapred and yarn", load: async () => hadoop },
+    "hadoop-home": {
+      summary: "Write a HADOOP_HOME for permanent use",
+      load: () => import("./hadoop-home.ts"),
+    },
+    fs: { summary: "List, copy, print and delete files, as hadoop fs does", load: () => import("./fs.ts") },
+    conf: { summary: "Show each property and where its value came from", load: () => import("./conf.ts") },
+  }),
+);
 
 function help(): string {
-  const rows = [...COMMANDS].map(([name, { summary }]) => `  ${name.padEnd(11)}${summary}\n`);
+  const rows = [...COMMANDS].map(([name, { summary }]) => `  ${name.padEnd(13)}${summary}\n`);
   return `Usage: howdah COMMAND [OPTIONS]
 
 MapReduce on one machine, and a drop-in for Hadoop Streaming that needs no Java.
@@ -43,7 +49,7 @@ async function main([name, ...args]: readonly string[]): Promise<number> {
     return 0;
   }
   const command = COMMANDS.get(name);
-  if (command) return command.run(args);
+  if (command) return (await command.load()).run(args);
   const near = await suggest(name, COMMANDS.keys());
   throw usageError(
     `Unknown command: ${name}`,

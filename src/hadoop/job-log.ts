@@ -87,7 +87,7 @@ export function logFailure(failure: Failure, hasStarted: boolean): void {
   writeStderr("Streaming Command Failed!\n");
 }
 
-function describeCounters(counters: CounterList): string {
+export function describeCounters(counters: CounterList): string {
   const lines = counters.flatMap(([group, name, value], at) => [
     ...(group === counters[at - 1]?.[0] ? [] : [`\t${group}`]),
     `\t\t${name}=${value}`,

@@ -1,6 +1,9 @@
 import { usageError } from "../base/errors.ts";
-import { Configuration } from "../config/configuration.ts";
+import type { Configuration } from "../config/configuration.ts";
+import { ARCHIVE_LIMIT, DEFAULT_ARCHIVE_BYTES, type ShippingRequest } from "../plan/shipping.ts";
 import type { StreamingRequest } from "../plan/streaming-plan.ts";
+import { resolveLocation } from "../storage/location.ts";
+import { CONFIGURATION_OPTIONS, pairsOf } from "./configure.ts";
 import type { OptionTable, Options } from "./options.ts";
 
 export const STREAMING_OPTIONS = {
@@ -14,10 +17,13 @@ export const STREAMING_OPTIONS = {
     help: "Reducers, and so part files (default 1). 0 keeps the raw map output",
   },
   "-partitioner": { value: "CLASS", help: "HashPartitioner (default) or KeyFieldBasedPartitioner" },
-  "-D": { value: "NAME=VALUE", help: "Sets a property, under its old or its current name" },
+  ...CONFIGURATION_OPTIONS,
   "-jobconf": { value: "NAME=VALUE", help: "The old form of -D, which it outranks" },
   "-files": { value: "PATH[#NAME],...", help: "Files and folders to put in each task's folder" },
   "-file": { value: "PATH", greedy: true, help: "The old form of -files" },
+  "-archives": { value: "PATH[#NAME],...", help: "Zip, jar and tar files to unpack there" },
+  "-mapdebug": { value: "COMMAND", help: "Runs on the logs of a map task that failed" },
+  "-reducedebug": { value: "COMMAND", help: "The same for a reduce task" },
   "-cmdenv": { value: "NAME=VALUE", help: "Sets a variable for the commands" },
   "-help": { help: "Shows this help" },
   "-h": {},
@@ -27,35 +33,21 @@ export const STREAMING_OPTIONS = {
   "-inputformat": { value: "CLASS" },
   "-outputformat": { value: "CLASS" },
   "-io": { value: "FORMAT" },
-  "-archives": { value: "PATH[#NAME],..." },
   "-background": {},
   "-cacheArchive": { value: "PATH#NAME", greedy: true },
   "-cacheFile": { value: "PATH#NAME", greedy: true },
-  "-conf": { value: "FILE" },
   "-inputreader": { value: "SPEC" },
   "-lazyOutput": {},
   "-libjars": { value: "JAR,..." },
-  "-mapdebug": { value: "COMMAND" },
-  "-reducedebug": { value: "COMMAND" },
 } as const satisfies OptionTable<string>;
 
 export type StreamingOption = keyof typeof STREAMING_OPTIONS;
 
-/** Hadoop's options that change a job in ways that Howdah cannot, so ignoring them would be wrong. */
-const REFUSED: readonly StreamingOption[] = [
-  "-archives",
-  "-background",
-  "-cacheArchive",
-  "-cacheFile",
-  "-conf",
-  "-libjars",
-  "-mapdebug",
-  "-reducedebug",
-];
-
 const PROPERTY_OPTIONS: readonly [StreamingOption, string][] = [
   ["-inputformat", "mapred.input.format.class"],
   ["-outputformat", "mapred.output.format.class"],
+  ["-mapdebug", "mapreduce.map.debug.script"],
+  ["-reducedebug", "mapreduce.reduce.debug.script"],
   ["-inputreader", "stream.inputreader"],
   ["-lazyOutput", "stream.lazy.output"],
 ];
@@ -66,11 +58,10 @@ export function wantsHelp(options: Options<StreamingOption>): boolean {
 
 export function toStreamingRequest(
   options: Options<StreamingOption>,
+  conf: Configuration,
   overwrite: boolean,
   warn: (text: string) => void,
 ): StreamingRequest {
-  const refused = REFUSED.find((name) => options.has(name));
-  if (refused) throw usageError(`${refused} is not supported.`, "-help lists the options that are.");
   const output = options.first("-output");
   if (!options.has("-input")) throw usageError("Required argument: -input PATH", "-help lists the options.");
   if (!output) throw usageError("Required argument: -output FOLDER", "-help lists the options.");
@@ -86,15 +77,11 @@ export function toStreamingRequest(
       warn(`${name} is given more than once. As on Hadoop, the first counts.`);
   }
 
-  const pairs = (name: StreamingOption): [string, string][] =>
-    options.all(name).flatMap((text): [string, string][] => {
-      const at = text.indexOf("=");
-      if (at > 0) return [[text.slice(0, at), text.slice(at + 1)]];
-      warn(`${name} ${text} has no effect: it must be NAME=VALUE.`);
-      return [];
-    });
-  const conf = new Configuration();
-  for (const [name, value] of [...pairs("-D"), ...pairs("-jobconf")]) conf.set(name, value);
+  if (options.has("-libjars")) warn("-libjars has no effect, since Howdah runs no Java.");
+  if (options.has("-background"))
+    warn("-background has no effect: this command returns when the job has ended.");
+
+  for (const [name, value] of pairsOf(options, "-jobconf", warn)) conf.set(name, value, "-jobconf");
   const reducers = options.first("-reducer") === "NONE" ? "0" : options.first("-numReduceTasks");
   if (reducers !== undefined && !/^\+?\d+$/.test(reducers)) {
     throw usageError(`-numReduceTasks is "${reducers}", but must be a whole number of 0 or more.`);
@@ -119,9 +106,28 @@ export function toStreamingRequest(
       reducer: options.first("-reducer"),
     },
     partitioner: options.first("-partitioner"),
-    shipping: {
-      files: [...options.all("-files").flatMap((list) => list.split(",")), ...options.all("-file")],
-    },
-    commandEnvironment: Object.fromEntries(pairs("-cmdenv")),
+    shipping: shippingRequest(options, conf),
+    commandEnvironment: Object.fromEntries(pairsOf(options, "-cmdenv", warn)),
+  };
+}
+
+/** A plain path is on the disk, except in the cache's options and properties, which name the default file system. */
+function shippingRequest(options: Options<StreamingOption>, conf: Configuration): ShippingRequest {
+  const listed = (lists: readonly string[]): string[] => lists.flatMap((list) => list.split(","));
+  const cached = (option: StreamingOption, property: string): string[] =>
+    listed([...options.all(option), conf.get(property) ?? ""])
+      .filter(Boolean)
+      .map((entry) => entry.trim().replace(/^[^#]+/, (path) => resolveLocation(path)));
+  return {
+    files: [
+      ...listed(options.all("-files")),
+      ...options.all("-file"),
+      ...cached("-cacheFile", "mapreduce.job.cache.files"),
+    ],
+    archives: [
+      ...listed(options.all("-archives")),
+      ...cached("-cacheArchive", "mapreduce.job.cache.archives"),
+    ],
+    archiveLimitBytes: conf.integer(ARCHIVE_LIMIT, DEFAULT_ARCHIVE_BYTES),
   };
 }

@@ -1,41 +1,87 @@
-import { accessSync, constants, existsSync } from "node:fs";
-import { basename, normalize } from "node:path";
+import { existsSync } from "node:fs";
+import { normalize } from "node:path";
 import { usageError } from "../base/errors.ts";
-import { localPath, resolveLocation } from "../storage/location.ts";
+import { displayed, isLocal, localPath, nameOf, resolveLocalFirst } from "../storage/location.ts";
+import type { FileInfo, Location } from "../storage/storage.ts";
+import { storageOf } from "../storage/stores.ts";
 import type { ShippedFile } from "../task/work-folder.ts";
 
+export const ARCHIVE_LIMIT = "howdah.archive.max.bytes";
+export const DEFAULT_ARCHIVE_BYTES = 8e9;
+/** YARN ships a file of any other name as it is. */
+const ARCHIVE = /\.(zip|jar|tar|tar\.gz|tgz)$/i;
+
 export interface ShippingRequest {
-  /** Each `PATH` or `PATH#NAME`. */
+  /** Each `PATH` or `PATH#NAME`, where a plain path is on the disk. */
   readonly files: readonly string[];
+  /** The same, to be unpacked. */
+  readonly archives?: readonly string[];
+  /** The most that one archive may unpack to. */
+  readonly archiveLimitBytes?: number;
 }
 
-export async function planShipping({ files }: ShippingRequest): Promise<ShippedFile[]> {
-  const shipped = new Map<string, ShippedFile>();
-  for (const entry of files) {
-    const [, path = entry, alias] = existsSync(entry) ? [] : (/^(.*)#([^#]+)$/s.exec(entry) ?? []);
-    const source = localPath(resolveLocation(path));
-    const name = normalize(alias ?? basename(source));
-    if (path === "" || !existsSync(source)) {
+export async function planShipping(request: ShippingRequest): Promise<ShippedFile[]> {
+  const { files, archives = [], archiveLimitBytes = DEFAULT_ARCHIVE_BYTES } = request;
+  const origins = new Map<string, Location>();
+  const shipped: ShippedFile[] = [];
+  for (const [at, entry] of [...files, ...archives].entries()) {
+    const { info, name } = await locate(entry);
+    const earlier = origins.get(name);
+    if (earlier === info.location) continue;
+    if (earlier !== undefined) {
       throw usageError(
-        `The file to ship, "${path}", does not exist.`,
-        `Relative paths start at ${process.cwd()}.`,
-      );
-    }
-    accessSync(source, constants.R_OK);
-    if (/^(\/|\.\.?(\/|$))/.test(name)) {
-      throw usageError(
-        `"${name}" in ${entry} is not a name inside the task's folder.`,
-        "Put a plain name after the #.",
-      );
-    }
-    const earlier = shipped.get(name)?.source ?? source;
-    if (earlier !== source) {
-      throw usageError(
-        `Both ${earlier} and ${source} would be shipped as ${name}.`,
+        `Both ${displayed(earlier)} and ${displayed(info.location)} would be shipped as ${name}.`,
         "Rename one: -files PATH#NAME",
       );
     }
-    shipped.set(name, { source, name });
+    origins.set(name, info.location);
+    const source = isLocal(info.location) ? localPath(info.location) : await fetched(info);
+    if (at < files.length || info.kind !== "file" || !ARCHIVE.test(info.location)) {
+      shipped.push({ source, name });
+      continue;
+    }
+    const folder = (await import("./fetch.ts")).temporaryPath();
+    const limit = { bytes: archiveLimitBytes, setting: ARCHIVE_LIMIT };
+    await (await import("./archives.ts")).unpack(source, displayed(info.location), folder, limit);
+    shipped.push({ source: folder, name, archive: source });
   }
-  return [...shipped.values()];
+  const holder = shipped.find(
+    ({ archive, name }) => archive && shipped.some((other) => other.name.startsWith(`${name}/`)),
+  );
+  if (holder)
+    throw usageError(
+      `A file would be shipped into the archive ${holder.name}.`,
+      "Rename it: -files PATH#NAME",
+    );
+  return shipped;
+}
+
+async function locate(entry: string): Promise<{ info: FileInfo; name: string }> {
+  const [, path = entry, alias] = existsSync(entry) ? [] : (/^(.*)#([^#]+)$/s.exec(entry) ?? []);
+  const location = resolveLocalFirst(path);
+  const info = path === "" ? undefined : await storageOf(location).stat(location);
+  if (!info || info.kind === "other") {
+    throw usageError(
+      `The file to ship, "${path}", does not exist.`,
+      isLocal(location)
+        ? `Relative paths start at ${process.cwd()}.`
+        : "Put it there first, with hadoop fs -put.",
+    );
+  }
+  await storageOf(location).checkReadable(location);
+  const name = normalize(alias ?? nameOf(location)).replace(/(?<=.)\/$/, "");
+  if (/^(\/|\.\.?(\/|$))/.test(name)) {
+    throw usageError(
+      `"${name}" in ${entry} is not a name inside the task's folder.`,
+      "Put a plain name after the #.",
+    );
+  }
+  return { info, name };
+}
+
+async function fetched(info: FileInfo): Promise<string> {
+  const { download, temporaryPath } = await import("./fetch.ts");
+  const path = `${temporaryPath()}/${nameOf(info.location)}`;
+  await download(info, path);
+  return path;
 }

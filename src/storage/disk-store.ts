@@ -53,8 +53,8 @@ export const diskStore: Required<Storage> = {
     };
   },
 
-  async makeFolder(folder) {
-    mkdirSync(diskPath(folder), { recursive: true });
+  async makeFolder(folder, options) {
+    mkdirSync(diskPath(folder), { recursive: !options?.exclusive });
   },
 
   async remove(location, recursive) {

@@ -9,11 +9,7 @@ export type Mode = "trial" | "standalone" | "cluster";
 /** Kept in the environment, so that workers, tasks and a driver script's commands all agree. */
 export function enterMode(mode: Mode): void {
   process.env.HOWDAH_MODE = mode;
-  pinHome();
-}
-
-/** Tasks run in other folders, and may change HOME, yet must find the same embedded HDFS. */
-export function pinHome(): void {
+  // Scripts change their folder, and even HOME, yet must find the same embedded HDFS.
   process.env.HOWDAH_HOME = howdahHome();
 }
 

@@ -82,8 +82,8 @@ export interface WriteOptions {
 export interface Storage extends JobStorage {
   /** Writes a file that appears, whole, at `finish`. Without `overwrite`, only one writer gets the name. */
   createWhole(file: Location, options: WriteOptions): Promise<ByteSink>;
-  /** Makes the folders above it too. One that exists is no error. */
-  makeFolder(folder: Location): Promise<void>;
+  /** Makes the folders above it too. One that exists is no error, unless `exclusive`: scripts use that as a lock. */
+  makeFolder(folder: Location, options?: { readonly exclusive: boolean }): Promise<void>;
   /** Without `recursive`, a folder must be empty. A link is removed, not followed. */
   remove(location: Location, recursive: boolean): Promise<void>;
   /** Moves a file or a folder in one step, and never replaces anything. */

@@ -8,6 +8,7 @@ import {
   readdirSync,
   rmSync,
   statSync,
+  symlinkSync,
   utimesSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
@@ -17,6 +18,8 @@ export interface ShippedFile {
   readonly source: string;
   /** Its relative path in a task's folder. */
   readonly name: string;
+  /** The archive that `source` was unpacked from. As on YARN, tasks share such a folder through a link. */
+  readonly archive?: string;
 }
 
 /**
@@ -38,7 +41,17 @@ export class WorkFolder {
   async reset(): Promise<void> {
     if (this.#known.size > 0 && this.#removeChanges(this.path) === this.#known.size) return;
     this.#makeFolder(this.path);
-    for (const { source, name } of this.#shipped) this.#copy(source, join(this.path, name));
+    for (const { source, name, archive } of this.#shipped) {
+      if (archive) this.#link(source, join(this.path, name));
+      else this.#copy(source, join(this.path, name));
+    }
+  }
+
+  #link(source: string, target: string): void {
+    if (lstatSync(target, { throwIfNoEntry: false })) return;
+    this.#makeFolder(dirname(target));
+    symlinkSync(source, target);
+    this.#known.set(target, fingerprint(lstatSync(target)));
   }
 
   /** Returns how many of the known files and folders are intact. */

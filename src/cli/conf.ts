@@ -1,0 +1,42 @@
+import { usageError } from "../base/errors.ts";
+import { writeStdout } from "../base/stdio.ts";
+import { suggest } from "../base/suggest.ts";
+import { currentName } from "../config/old-names.ts";
+import { CONFIGURATION_OPTIONS, configureFrom, splitGenericOptions } from "../hadoop/configure.ts";
+import { describeOptions, parseOptions } from "../hadoop/options.ts";
+import { printLines, printable, warningLine } from "./terminal.ts";
+
+const SECRET =
+  /secret|password|passwd|credentials?$|token$|(access|account|encryption|private|api)[._-]?key/i;
+
+const HELP = `Usage: howdah conf [NAME] [OPTIONS]
+
+Shows each property that is set, or one of them, and where its value came from. Secrets are masked.
+The site files in HADOOP_CONF_DIR are read first.
+
+${describeOptions(CONFIGURATION_OPTIONS)}`;
+
+export async function run(args: readonly string[]): Promise<number> {
+  if (args.some((word) => ["--help", "-help", "-h"].includes(word))) {
+    writeStdout(HELP);
+    return 0;
+  }
+  const warn = (text: string): void => printLines([warningLine(text)]);
+  const [before, rest] = splitGenericOptions(args);
+  const wanted = rest[0]?.startsWith("-") === false ? currentName(rest.shift()!) : undefined;
+  const conf = await configureFrom(
+    await parseOptions([...before, ...rest], CONFIGURATION_OPTIONS, warn),
+    warn,
+  );
+  const entries = new Map(conf.entries());
+  if (wanted !== undefined && !entries.has(wanted)) {
+    const near = await suggest(wanted, entries.keys());
+    throw usageError(`${wanted} is not set.`, near ? `Did you mean ${near}?` : "A job uses its default.");
+  }
+  if (entries.size === 0) printLines(["No property is set. Site files are read from HADOOP_CONF_DIR."]);
+  for (const name of wanted === undefined ? [...entries.keys()].toSorted() : [wanted]) {
+    const value = SECRET.test(name) ? "<hidden>" : entries.get(name)!;
+    writeStdout(`${printable(`${name}=${value}  (${conf.sourceOf(name)})`)}\n`);
+  }
+  return 0;
+}

@@ -1,0 +1,60 @@
+// Hadoop's rules for `SOURCE... DESTINATION`, from its CommandWithDestination.
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { diskPath } from "../../storage/disk-paths.ts";
+import { isEmbedded, isLocal, localLocation, nameOf, parentOf, pathWithin } from "../../storage/location.ts";
+import type { Location } from "../../storage/storage.ts";
+import { type Found, type Item, type Session, isFolder, itemBelow, pathError } from "./session.ts";
+
+/** Takes the last operand. With only one, the destination is the working folder. */
+export async function takeDestination(session: Session, operands: string[], side?: "local"): Promise<Item> {
+  const text = operands.length < 2 ? "." : operands.pop()!;
+  if (side) return session.item(text, side);
+  const [match, another] = await session.expand(text);
+  if (!match) throw pathError(text, "ENOENT");
+  if (another) throw pathError(text, "Too many matches");
+  return match;
+}
+
+export async function checkParent(item: Item): Promise<void> {
+  const namesFolder = /(^|\/)\.{0,2}$/.test(item.shown);
+  const parent = namesFolder ? undefined : await item.storage.stat(parentOf(item.location));
+  if (parent?.kind !== "folder") throw pathError(item.shown, parent ? "ENOTDIR" : "ENOENT");
+}
+
+/** Gives each source the place that it goes to. */
+export async function eachTarget(
+  session: Session,
+  sources: readonly Found[],
+  destination: Item,
+  work: (source: Found, target: Item) => Promise<void>,
+): Promise<void> {
+  if (sources.length > 1 && !isFolder(destination))
+    throw pathError(destination.shown, destination.info ? "ENOTDIR" : "ENOENT");
+  if (sources.length === 1 && !destination.info) await checkParent(destination);
+  for (const source of sources) {
+    await session.attempt(source.shown, async () => {
+      const target = isFolder(destination)
+        ? await itemBelow(destination, nameOf(source.location))
+        : destination;
+      const inside = pathWithin(identity(source.location), identity(target.location));
+      if (inside === "" && !isFolder(source)) throw pathError(target.shown, "EEXIST");
+      if (inside !== undefined)
+        throw pathError(
+          `${source.shown}' to \`${target.shown}`,
+          inside ? "is a subdirectory of itself" : "are identical",
+        );
+      await work(source, target);
+    });
+  }
+}
+
+/** One name for a place that links, or the embedded HDFS's folder, give several. */
+export function identity(location: Location): Location {
+  if (!isLocal(location) && !isEmbedded(location)) return location;
+  const real = (path: string): string =>
+    existsSync(path) && !path.startsWith("/dev/")
+      ? realpathSync(path)
+      : join(real(dirname(path)), basename(path));
+  return localLocation(real(diskPath(location, "entry")));
+}

@@ -1,0 +1,145 @@
+// Hadoop's FsShell: its flags, its output and its exit statuses.
+import { writeStderr, writeStdout } from "../../base/stdio.ts";
+import { suggest } from "../../base/suggest.ts";
+import type { Mode } from "../../storage/mode.ts";
+import { CONFIGURATION_OPTIONS, configureFrom, splitGenericOptions } from "../configure.ts";
+import { parseOptions } from "../options.ts";
+import { chgrp, chmod, chown, expunge, mkdir, rm, rmdir, setrep, touch, touchz } from "./change.ts";
+import { appendToFile, copySeqFileToLocal, cp, get, getmerge, moveFromLocal, mv, put } from "./copy.ts";
+import { count, df, du, find, ls, stat, test } from "./describe.ts";
+import { cat, head, tail, text } from "./read.ts";
+import { BadUsage, type Command, Session, Stop } from "./session.ts";
+
+const USAGE_STATUS = 255;
+
+const COMMANDS = new Map<string, Command>(
+  Object.entries({
+    appendToFile,
+    cat,
+    chgrp,
+    chmod,
+    chown,
+    copyFromLocal: put,
+    copySeqFileToLocal,
+    copyToLocal: get,
+    count,
+    cp,
+    df,
+    du,
+    expunge,
+    find,
+    get,
+    getmerge,
+    head,
+    ls,
+    mkdir,
+    moveFromLocal,
+    mv,
+    put,
+    rm,
+    rmdir,
+    setrep,
+    stat,
+    tail,
+    test,
+    text,
+    touch,
+    touchz,
+  }),
+);
+
+const OLD_COMMANDS = new Map([
+  ["lsr", { current: "ls", flag: "-R", advice: "ls -R" }],
+  ["rmr", { current: "rm", flag: "-r", advice: "-rm -r" }],
+  ["dus", { current: "du", flag: "-s", advice: "du -s" }],
+]);
+
+function help(program: string, names: readonly string[]): string {
+  const rows = [...COMMANDS]
+    .filter(([name]) => names.length === 0 || names.includes(name))
+    .map(([name, { usage, summary }]) => `  -${name} ${usage}\n      ${summary}\n`);
+  return `Usage: ${program} [-conf FILE] [-D NAME=VALUE] [-fs URI] -COMMAND [ARGUMENTS]\n\n${rows.join("")}`;
+}
+
+/** Resolves to the exit status. `mode` is absent for `howdah fs`, where a plain path is the disk. */
+export async function runShell(args: readonly string[], mode?: Mode): Promise<number> {
+  const program = mode ? "hadoop fs" : "howdah fs";
+  const [generic, [word, ...rest]] = splitGenericOptions(args);
+  if (word === undefined) {
+    writeStderr(help(program, []));
+    return USAGE_STATUS;
+  }
+  if (["-help", "-usage", "--help", "-h"].includes(word)) {
+    writeStdout(
+      help(
+        program,
+        rest.map((name) => name.replace(/^-/, "")),
+      ),
+    );
+    return 0;
+  }
+  // Howdah's own command also takes a name without its dash.
+  const name = word.startsWith("-") ? word.slice(1) : mode ? "" : word;
+  const old = OLD_COMMANDS.get(name);
+  const command = COMMANDS.get(old?.current ?? name);
+  if (!command) {
+    const near = await suggest(
+      word,
+      [...COMMANDS.keys()].map((known) => `-${known}`),
+    );
+    writeStderr(
+      `${word}: Unknown command\n${near ? `Did you mean ${near}?` : `${program} -help lists the commands.`}\n`,
+    );
+    return USAGE_STATUS;
+  }
+
+  const warn = (message: string): void => writeStderr(`${name}: ${message}\n`);
+  const conf = await configureFrom(await parseOptions(generic, CONFIGURATION_OPTIONS, warn), warn, mode);
+  const controller = new AbortController();
+  // Once, so that a second signal ends even a command that is stuck.
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => controller.abort());
+  const session = new Session(name, conf, controller.signal);
+  try {
+    if (old) warn(`DEPRECATED: Please use '${old.advice}' instead.`);
+    const { operands, flags } = parseArguments(command, old ? [old.flag, ...rest] : rest);
+    await session.attempt(operands.at(-1) ?? ".", () => command.run(session, operands, flags));
+    await session.flush();
+    return session.errors > 0 ? 1 : 0;
+  } catch (error) {
+    await session.flush().catch(() => undefined);
+    if (error instanceof BadUsage) {
+      writeStderr(
+        `-${name}: ${error.message}\nUsage: ${program} [generic options] -${name} ${command.usage}\n`,
+      );
+      return USAGE_STATUS;
+    }
+    if (!(error instanceof Stop)) throw error;
+    warn(error.message);
+    return controller.signal.aborted ? 130 : 1;
+  }
+}
+
+/** As Hadoop's CommandFormat: flags come first, and each is a word of its own. */
+function parseArguments(
+  command: Command,
+  args: readonly string[],
+): { operands: string[]; flags: Map<string, string> } {
+  const known = command.flags?.split(" ") ?? [];
+  const takesDashedOperands = command === chmod || command === find;
+  const flags = new Map<string, string>();
+  const operands = [...args];
+  while (!takesDashedOperands && /^-./.test(operands[0] ?? "")) {
+    const word = operands.shift()!;
+    if (word === "--") break;
+    const flag = command === cp && /^-p[topax]+$/.test(word) ? "p" : word.slice(1);
+    if (known.includes(`${flag}=`)) flags.set(flag, operands.shift() ?? "");
+    else if (known.includes(flag)) flags.set(flag, "");
+    else throw new BadUsage(`Illegal option ${word}`);
+  }
+  const [least, most = Infinity] = command.operands;
+  if (operands.length < least)
+    throw new BadUsage(`Not enough arguments: expected ${least} but got ${operands.length}`);
+  if (operands.length > most)
+    throw new BadUsage(`Too many arguments: expected ${most} but got ${operands.length}`);
+  return { operands, flags };
+}

@@ -1,0 +1,74 @@
+// A folder that looks, to scripts and clients, like an installation of Hadoop.
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { shellQuote } from "../base/shell-quote.ts";
+import { howdahHome } from "../config/home.ts";
+import type { Mode } from "../storage/mode.ts";
+
+export const HADOOP_VERSION = "3.4.2";
+export const TOOLS = ["hadoop", "hdfs", "mapred", "yarn"];
+export const HOME_MARKER = ".howdah-stand-in-v1";
+
+/** One in each place, since scripts find the jar with a glob and take only one word. */
+const JARS = [
+  "contrib/streaming/hadoop-streaming-1.2.1.jar",
+  `share/hadoop/tools/lib/hadoop-streaming-${HADOOP_VERSION}.jar`,
+];
+export const STREAMING_JAR = JARS[1]!;
+
+/** A zip archive with nothing in it. */
+const PLACEHOLDER_JAR = Buffer.concat([Buffer.from("PK\x05\x06"), Buffer.alloc(18)]);
+
+function launcher(mode: Mode): string {
+  const words = [process.execPath, join(import.meta.dirname, "cli.cjs"), "hadoop"];
+  return [...words, ...(mode === "trial" ? [] : [`--${mode}`])].map(shellQuote).join(" ");
+}
+
+export function writeHadoopHome(folder: string, mode: Mode): void {
+  const write = (name: string, content: string | Buffer, permissions = 0o644): void => {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), content, { mode: permissions });
+  };
+  write(HOME_MARKER, "");
+  for (const tool of TOOLS) write(`bin/${tool}`, `#!/bin/sh\nexec ${launcher(mode)} ${tool} "$@"\n`, 0o755);
+  for (const jar of JARS) write(jar, PLACEHOLDER_JAR);
+  mkdirSync(join(folder, "etc/hadoop"), { recursive: true });
+}
+
+/** The one that Howdah keeps for this install and mode. Absent if it cannot be written. */
+export function keptHadoopHome(mode: Mode): string | undefined {
+  // FNV-1a: loading node:crypto would cost more than all the rest of this.
+  const hash = Buffer.from(launcher(mode)).reduce(
+    (sum, byte) => Math.imul(sum ^ byte, 0x01000193),
+    0x811c9dc5,
+  );
+  const folder = join(howdahHome(), "hadoop-v1", `${mode}-${(hash >>> 0).toString(16)}`);
+  if (existsSync(folder)) return folder;
+  let draft: string | undefined;
+  try {
+    mkdirSync(dirname(folder), { recursive: true, mode: 0o700 });
+    draft = mkdtempSync(`${folder}.`);
+    writeHadoopHome(draft, mode);
+    renameSync(draft, folder);
+  } catch {
+    if (draft) rmSync(draft, { recursive: true, force: true });
+  }
+  return existsSync(folder) ? folder : undefined;
+}
+
+/** The variables that make scripts and clients find the stand-in, ahead of any real Hadoop. */
+export function hadoopVariables(folder: string): Record<string, string> {
+  const homes = ["HOME", "PREFIX", "INSTALL", "COMMON_HOME", "HDFS_HOME", "MAPRED_HOME", "YARN_HOME"];
+  return {
+    ...Object.fromEntries(homes.map((name) => [`HADOOP_${name}`, folder])),
+    PATH: [join(folder, "bin"), process.env.PATH].filter(Boolean).join(delimiter),
+  };
+}
+
+/** Lets tasks call `hadoop fs`. Outside the stand-in, a real `hadoop` on PATH keeps its place. */
+export function offerHadoopToTasks(mode: Mode | undefined): void {
+  const folder = keptHadoopHome(mode ?? "standalone");
+  if (!folder) return;
+  if (mode) Object.assign(process.env, hadoopVariables(folder));
+  else process.env.PATH = [process.env.PATH, join(folder, "bin")].filter(Boolean).join(delimiter);
+}

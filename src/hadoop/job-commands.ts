@@ -1,0 +1,133 @@
+// `mapred job` and `yarn application`, answered from the registry of local jobs.
+import { setTimeout } from "node:timers/promises";
+import { jobError, usageError } from "../base/errors.ts";
+import { writeStdout } from "../base/stdio.ts";
+import { hadoopUser } from "../config/home.ts";
+import { type JobRecord, findJob, listJobs, requestKill } from "../history/registry.ts";
+import { splitGenericOptions } from "./configure.ts";
+import { describeCounters } from "./job-log.ts";
+
+const KILL_WAIT_MS = 30_000;
+
+const print = (...lines: string[]): void => writeStdout(`${lines.join("\n")}\n`);
+const row = (cells: readonly (string | number)[]): string =>
+  cells.map((cell) => String(cell).padStart(20)).join("\t");
+const nameOf = ({ name }: JobRecord): string => name.replace(/\p{Cc}/gu, " ");
+
+async function kill(job: JobRecord): Promise<void> {
+  requestKill(job);
+  const deadlineMs = Date.now() + KILL_WAIT_MS;
+  while (findJob(job.jobId)?.state === "RUNNING") {
+    if (Date.now() > deadlineMs)
+      throw jobError(`${job.jobId} was asked to stop, but has not yet.`, `Its process is ${job.pid}.`);
+    await setTimeout(50);
+  }
+}
+
+export async function runJobCommand(args: readonly string[]): Promise<number> {
+  const [, [action, id]] = splitGenericOptions(args);
+  if (action === "-list") {
+    const jobs = listJobs().filter(({ state }) => id === "all" || state === "RUNNING");
+    print(
+      `Total jobs:${jobs.length}`,
+      row(["JobId", "JobName", "State", "StartTime", "UserName", "Queue", "Priority"]),
+      ...jobs.map((job) =>
+        row([job.jobId, nameOf(job), job.state, job.startedMs, hadoopUser(), "default", "DEFAULT"]),
+      ),
+    );
+    return 0;
+  }
+  if ((action !== "-status" && action !== "-kill") || id === undefined)
+    throw usageError("job takes -list [all], -status JOB_ID or -kill JOB_ID.");
+  const job = findJob(id);
+  if (!job) {
+    print(`Could not find job ${id}`);
+    return 255;
+  }
+  if (action === "-status") {
+    print(
+      "",
+      `Job: ${id}`,
+      `Number of maps: ${job.tasks.map}`,
+      `Number of reduces: ${job.tasks.reduce}`,
+      `map() completion: ${job.progress.map.toFixed(2).replace(/0$/, "")}`,
+      `reduce() completion: ${job.progress.reduce.toFixed(2).replace(/0$/, "")}`,
+      `Job state: ${job.state}`,
+      `reason for failure: ${job.failure ?? ""}`,
+      job.counters ? describeCounters(job.counters) : "Counters not available.",
+    );
+    return 0;
+  }
+  if (job.state === "RUNNING") await kill(job);
+  const state = findJob(id)?.state;
+  if (state === "KILLED")
+    print(job.state === "RUNNING" ? `Killed job ${id}` : `The job ${id} has already been killed.`);
+  else
+    print(
+      `Could not kill the job ${id}, as it has already ${state === "SUCCEEDED" ? "succeeded" : "failed"}.`,
+    );
+  return state === "KILLED" && job.state === "RUNNING" ? 0 : 255;
+}
+
+function asApplication(job: JobRecord): Record<string, string> {
+  return {
+    "Application-Id": job.jobId.replace("job", "application"),
+    "Application-Name": nameOf(job),
+    "Application-Type": "MAPREDUCE",
+    User: hadoopUser(),
+    Queue: "default",
+    State: job.state === "SUCCEEDED" ? "FINISHED" : job.state,
+    "Final-State": job.state === "RUNNING" ? "UNDEFINED" : job.state,
+    Progress: `${Math.round(50 * (job.progress.map + (job.tasks.reduce > 0 ? job.progress.reduce : job.progress.map)))}%`,
+    "Tracking-URL": "N/A",
+  };
+}
+
+function listApplications(args: readonly string[]): void {
+  const at = args.indexOf("-appStates");
+  const states = (at < 0 ? "SUBMITTED,ACCEPTED,RUNNING" : (args[at + 1] ?? "")).toUpperCase().split(",");
+  const found = listJobs()
+    .map(asApplication)
+    .filter(({ State }) => states.includes("ALL") || states.includes(State!));
+  print(
+    `Total number of applications (application-types: [], states: [${states.join(", ")}] and tags: []):${found.length}`,
+    row([
+      "Application-Id",
+      "Application-Name",
+      "Application-Type",
+      "User",
+      "Queue",
+      "State",
+      "Final-State",
+      "Progress",
+      "Tracking-URL",
+    ]),
+    ...found.map((application) => row(Object.values(application))),
+  );
+}
+
+export async function runApplicationCommand(args: readonly string[]): Promise<number> {
+  if (args.includes("-list")) {
+    listApplications(args);
+    return 0;
+  }
+  const [, [action, ...ids]] = splitGenericOptions(args);
+  if ((action !== "-status" && action !== "-kill") || ids.length === 0)
+    throw usageError("application takes -list [-appStates STATES], -status ID or -kill ID.");
+  let status = 0;
+  for (const id of ids) {
+    const job = findJob(id.replace(/^application/, "job"));
+    if (!job) {
+      print(`Application with id '${id}' doesn't exist in RM.`);
+      status = 255;
+    } else if (action === "-status") {
+      const times = { "Start-Time": job.startedMs, "Finish-Time": job.finishedMs ?? 0 };
+      const facts = Object.entries({ ...asApplication(job), ...times, Diagnostics: job.failure ?? "" });
+      print("Application Report : ", ...facts.map(([name, value]) => `\t${name} : ${value}`));
+    } else if (job.state === "RUNNING") {
+      print(`Killing application ${id}`);
+      await kill(job);
+    } else print(`Application ${id} has already finished `);
+  }
+  return status;
+}

@@ -1,0 +1,38 @@
+// Brings what a job ships onto the disk, in a folder that lasts as long as this process.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { chunksOf } from "../base/bytes.ts";
+import { submissionError } from "../base/errors.ts";
+import { MIB } from "../base/units.ts";
+import { localLocation, nameOf } from "../storage/location.ts";
+import type { FileInfo } from "../storage/storage.ts";
+import { loadStorage, storageOf } from "../storage/stores.ts";
+
+let folder: string | undefined;
+let pathsGiven = 0;
+
+/** A path at which nothing exists yet. */
+export function temporaryPath(): string {
+  if (folder === undefined) {
+    const made = (folder = mkdtempSync(join(tmpdir(), "howdah-shipped-")));
+    process.on("exit", () => rmSync(made, { recursive: true, force: true }));
+  }
+  return join(folder, String(pathsGiven++));
+}
+
+export async function download({ location, kind, bytes }: FileInfo, path: string): Promise<void> {
+  const [storage, target] = [storageOf(location), localLocation(path)];
+  if (kind === "other")
+    throw submissionError(`${location} is not a file, so it cannot be shipped.`, "Remove it.");
+  if (kind === "folder") {
+    await (await loadStorage(target)).makeFolder(target);
+    for (const child of await storage.list(location))
+      await download(child, join(path, nameOf(child.location)));
+    return;
+  }
+  await using source = storage.open(location, 0, bytes);
+  await using sink = storageOf(target).create(target);
+  for await (const chunk of chunksOf(source, MIB)) await sink.write(chunk);
+  await sink.finish();
+}
