@@ -37,6 +37,7 @@ export async function showJob(plan: Plan, output: string): Promise<(event: JobEv
       case "attempt-succeeded":
         return logs.release(attemptId(event.attempt));
       case "stage-finished":
+        screen.status("");
         return screen.draw();
       case "job-succeeded":
       case "job-failed":

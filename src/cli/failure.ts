@@ -17,8 +17,10 @@ export function exitStatusOf({ kind }: Failure): number {
 export function printFailure(error: unknown): Failure {
   const failure = toFailure(error);
   const { message, place, log = [], hints = [] } = failure;
+  const [cause, ...details] = message.split(/\r?\n/).map(printable);
   printLines([
-    `${colours.bold(colours.red("Error:"))} ${colours.bold(printable(message))}`,
+    `${colours.bold(colours.red("Error:"))} ${colours.bold(cause!)}`,
+    ...details.map((line) => `  ${line}`),
     ...(place ? [`  Where: ${printable(place)}`] : []),
     ...(log.length > 0
       ? ["  Its stderr:", ...log.map((line) => `    ${colours.dim("|")} ${printable(line)}`)]

@@ -19,7 +19,7 @@ export interface Screen {
 }
 
 function describe({ share, doneBytes, elapsedMs }: StageProgress): string {
-  const rate = `${formatBytes((1000 * doneBytes) / Math.max(elapsedMs, 1))}/s`;
+  const rate = doneBytes > 0 ? `${formatBytes((1000 * doneBytes) / Math.max(elapsedMs, 1))}/s` : "";
   const left =
     share > 0 && elapsedMs > 300 ? `${formatDuration((elapsedMs * (1 - share)) / share)} left` : "";
   const time = share === 1 ? formatDuration(elapsedMs) : left;
@@ -45,8 +45,11 @@ export async function terminalScreen(stages: readonly Stage[], progress: JobProg
 
   return {
     print(lines) {
-      if (!isClosed) live.clear();
+      if (isClosed) return printLines(lines);
+      live.clear();
       printLines(lines);
+      // At once, or a chatty script would make the bars flicker.
+      draw();
     },
     status: (text) => (status = text.slice(0, (process.stderr.columns || 80) - 1)),
     draw,
@@ -64,7 +67,7 @@ export function plainScreen(stages: readonly Stage[], progress: JobProgress): Sc
   let status = "";
   return {
     print: printLines,
-    status: (text) => (status = `  ${text.slice(0, 200)}`),
+    status: (text) => (status = text && `  ${text.slice(0, 200)}`),
     draw() {
       for (const stage of stages) {
         const state = progress.of(stage, Date.now());
