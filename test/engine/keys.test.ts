@@ -159,8 +159,9 @@ test("text fields sort as in KeyFieldBasedComparator, and equal keys stay togeth
   ));
 
 // Over arbitrary text Hadoop's numeric order has cycles. Within each of these kinds of column it has none.
+// Left out for that reason: 1.0% is below 1.00%, yet both equal 1%.
 const COLUMNS = {
-  decimals: /^-?(0|[1-9][01]{0,2})(\.[015]{1,3})?$/,
+  decimals: /^-?(0|[1-9][01]{0,2})(\.(0|[015]?[15]0?))?$/,
   "padded integers": /^-?0{0,2}[17][07]?$/,
   "hundreds of digits": /^-?[12]0{124,129}[01]$/,
   "integers among words and blanks": /^(-?[1-3]|0|[ab][ab]|)$/,
