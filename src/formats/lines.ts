@@ -110,9 +110,17 @@ export async function* readOffsetRecords(
     let from = window.start;
     const to = out.reserve(BATCH_BYTES + MAX_HEADER_BYTES + MAX_OFFSET_DIGITS + window.length);
     for (;;) {
-      const { cutRecords } = kernel.call;
       const next =
-        cutRecords(from, window.end, to, BATCH_BYTES, mark.start, delimiter.length, position, isLast) >>> 0;
+        kernel.call.cutRecords(
+          from,
+          window.end,
+          to,
+          BATCH_BYTES,
+          mark.start,
+          delimiter.length,
+          position,
+          isLast,
+        ) >>> 0;
       const records = kernel.reportedRecords();
       if (records.count === 0) break;
       yield records;

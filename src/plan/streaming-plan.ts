@@ -16,6 +16,7 @@ import { planSources } from "./streaming-sources.ts";
 
 /** Linux refuses a variable over 128 KiB, and a long list of inputs gets there. */
 const MAX_VARIABLE_LENGTH = 32_000;
+const MAX_LINE_LENGTH = "mapreduce.input.linerecordreader.line.maxlength";
 
 /** A Streaming job as its command line describes it. */
 export interface StreamingRequest {
@@ -39,6 +40,8 @@ export async function planStreamingJob(
   const reducers = reducerCount(conf);
   const given = await planShipping(request.shipping);
   const files = await listInputs(request.inputs, conf);
+  if (conf.get(MAX_LINE_LENGTH) !== undefined)
+    warn(`${MAX_LINE_LENGTH} has no effect: Hadoop would skip longer lines, and here every line is read.`);
   const steps = new StepPlanner({ conf, commandEnvironment, shipped: given, warn });
   const { sources, splits, ...mapped } = await planSources(files, request.commands.mapper, conf, steps);
   const commands = reducers > 0 ? request.commands : {};
