@@ -1,11 +1,9 @@
 import { type ByteSource, chunksOf } from "../base/bytes.ts";
-import { codecOf } from "../codecs/codec.ts";
+import { type Codec, codecOf } from "../codecs/codec.ts";
+import { endOfDelimiter, endOfLine, openSplitLines } from "../codecs/split-lines.ts";
 import type { Location } from "../storage/storage.ts";
 import { storageOf } from "../storage/stores.ts";
 import type { Split } from "./split.ts";
-
-const LF = 10;
-const CR = 13;
 
 /** Is told of each read from a file. */
 export type OnRead = (bytes: number) => Promise<void>;
@@ -21,12 +19,30 @@ export async function openTextSplit(
   delimiter: Buffer | undefined,
   onRead: OnRead,
 ): Promise<TextSplit> {
+  const decodeFrom = split.length < split.fileBytes && (await codecOf(split.file)?.load())?.decodeFrom;
+  if (decodeFrom) return openCompressedSplit(split, decodeFrom, delimiter, onRead);
   // As in Hadoop's LineRecordReader, a record that starts exactly on a boundary belongs to the earlier
   // split. Both neighbours look for the same record end, so no record is lost or read twice.
   const limit = split.start + split.length;
   const offset = split.start === 0 ? 0 : await findRecordEnd(split, split.start, delimiter);
   const end = offset > limit ? offset : await findRecordEnd(split, limit, delimiter);
   return { ...(await openDecoded(split.file, offset, end, onRead)), offset };
+}
+
+async function openCompressedSplit(
+  { file: location, fileBytes, start, length }: Split,
+  decodeFrom: NonNullable<Codec["decodeFrom"]>,
+  delimiter: Buffer | undefined,
+  onRead: OnRead,
+): Promise<TextSplit> {
+  const file = openRange(location, start, fileBytes, onRead);
+  try {
+    const lines = await openSplitLines(decodeFrom(file, start), start, start + length, delimiter);
+    return { ...owning(lines, file), offset: lines.offset };
+  } catch (error) {
+    await file[Symbol.asyncDispose]();
+    throw error;
+  }
 }
 
 export function openRange(location: Location, start: number, end: number, onRead: OnRead): ByteSource {
@@ -48,10 +64,13 @@ export async function openDecoded(
   end: number,
   onRead: OnRead,
 ): Promise<ByteSource> {
-  const codec = await codecOf(location)?.load?.();
+  const codec = await codecOf(location)?.load();
   const file = openRange(location, start, end, onRead);
-  if (!codec) return file;
-  const plain = codec.decode(file);
+  return codec ? owning(codec.decode(file), file) : file;
+}
+
+/** Disposing of the result also closes the file that `plain` is decoded from. */
+function owning(plain: ByteSource, file: ByteSource): ByteSource {
   return {
     read: (space) => plain.read(space),
     async [Symbol.asyncDispose]() {
@@ -75,17 +94,4 @@ async function findRecordEnd({ file, fileBytes }: Split, from: number, delimiter
     position += bytes.length - carried.length;
   }
   return fileBytes;
-}
-
-function endOfDelimiter(bytes: Buffer, delimiter: Buffer): number {
-  const at = bytes.indexOf(delimiter);
-  return at < 0 ? 0 : at + delimiter.length;
-}
-
-/** 0 if there is no line end, or only a last CR that an LF may yet follow. */
-function endOfLine(bytes: Buffer): number {
-  const lf = bytes.indexOf(LF);
-  const cr = bytes.indexOf(CR);
-  if (cr < 0 || (lf >= 0 && lf <= cr + 1)) return lf + 1;
-  return cr === bytes.length - 1 ? 0 : cr + 1;
 }

@@ -17,7 +17,7 @@ export function isUncompressed(file: Location): boolean {
 }
 
 export function isSplittableText(file: Location): boolean {
-  return isUncompressed(file);
+  return isUncompressed(file) || codecOf(file)!.isSplittable === true;
 }
 
 /** The map tasks of a job that reads text. */

@@ -1,6 +1,6 @@
 // Hadoop's input formats: how each cuts files, and what records it gives.
 import { readFully } from "../base/bytes.ts";
-import { HowdahError, toFailure, usageError } from "../base/errors.ts";
+import { placed, usageError } from "../base/errors.ts";
 import { KIB } from "../base/units.ts";
 import type { Configuration } from "../config/configuration.ts";
 import { javaRegex } from "../formats/java-regex.ts";
@@ -11,7 +11,7 @@ import { displayed } from "../storage/location.ts";
 import type { FileInfo } from "../storage/storage.ts";
 import { storageOf } from "../storage/stores.ts";
 import { MAX_RECORD_BYTES } from "../wasm/records.ts";
-import { cutFiles, isUncompressed } from "./splits.ts";
+import { cutFiles, isSplittableText, isUncompressed } from "./splits.ts";
 import { stockClass } from "./stock-classes.ts";
 import { type InputGroup, type Reading, lineReading } from "./streaming-reading.ts";
 import { combineFiles, cutByLines } from "./streaming-splits.ts";
@@ -177,7 +177,7 @@ async function sequenceReading(
     const types = view === "text" ? TEXT_PAIRS : (stored ?? BYTE_PAIRS);
     return { format: { kind: "sequence", stored, asText: view === "text" }, types, hasPlainLines: false };
   } catch (error) {
-    throw new HowdahError({ ...toFailure(error), place: displayed(file) });
+    throw placed(error, displayed(file));
   }
 }
 
@@ -190,7 +190,7 @@ async function autoReadings(files: readonly FileInfo[], conf: Configuration): Pr
     // Text may start with SEQ too, but a version number is a control character below the tab.
     if (head.toString("latin1", 0, 3) === "SEQ" && head[3]! > 0 && head[3]! < 9) sequenceFiles.add(location);
   }
-  const splits = cutFiles(files, conf, (file) => sequenceFiles.has(file) || isUncompressed(file));
+  const splits = cutFiles(files, conf, (file) => sequenceFiles.has(file) || isSplittableText(file));
   const [binary, text] = [true, false].map((wanted) =>
     splits.filter(({ file }) => sequenceFiles.has(file) === wanted),
   );

@@ -81,7 +81,7 @@ export async function planKeys(settings: KeySettings): Promise<PlannedKeys> {
       if (isByteString(type)) return { partitioner: { kind: "key-bytes" }, order };
       return keysAreOffsets ? { partitioner: { kind: "decimal" }, order, keyPrefix } : partitionedHere();
     case "KeyFieldBasedPartitioner":
-      if (!isHeldAsText(type) && reducers > 1) throw refuse("keys of text");
+      if (!isHeldAsText(type) && !isBistreamed(settings) && reducers > 1) throw refuse("keys of text");
       return { partitioner: fieldPartitioner(settings), order, keyPrefix };
     case "TotalOrderPartitioner": {
       const { readCuts } = await import("./streaming-cuts.ts");
@@ -97,6 +97,11 @@ export async function planKeys(settings: KeySettings): Promise<PlannedKeys> {
   }
 }
 
+/** The bytes of such a key are cut into fields as text is. */
+function isBistreamed({ conf, type }: KeySettings): boolean {
+  return type === "BytesWritable" && conf.get("stream.map.output")?.trim().toLowerCase() === "bistreaming";
+}
+
 function fieldPartitioner(settings: KeySettings): Partitioner {
   const { conf } = settings;
   if (conf.get(PARTITION_FIELDS) === undefined)
@@ -109,7 +114,8 @@ function planOrder(settings: KeySettings): Omit<PlannedKeys, "partitioner"> {
   const { conf, type, keysAreOffsets, warn } = settings;
   const given = conf.get(COMPARATOR);
   const name = given === undefined ? undefined : stockClass(COMPARATOR, given, COMPARATORS);
-  const compared = name === "KeyFieldBasedComparator" ? "Text" : name?.split("$")[0];
+  const compared =
+    name === "KeyFieldBasedComparator" ? (isBistreamed(settings) ? type : "Text") : name?.split("$")[0];
   if (compared && compared !== type && reducerCount(conf) > 0) {
     throw usageError(
       `${name} compares ${compared} keys, and this job's keys are ${type}.`,

@@ -52,9 +52,8 @@ export async function planOutput(
 function outputCodec(conf: Configuration): CodecEntry | undefined {
   if (!conf.boolean(COMPRESS, false)) return undefined;
   const setting = `${COMPRESS}.codec`;
-  const usable = CODECS.filter((codec) => codec.load);
-  const names = usable.map(({ className }) => className);
-  return usable[names.indexOf(stockClass(setting, conf.get(setting) ?? "DefaultCodec", names))];
+  const names = CODECS.map(({ className }) => className);
+  return CODECS[names.indexOf(stockClass(setting, conf.get(setting) ?? "DefaultCodec", names))];
 }
 
 async function sequenceFile(

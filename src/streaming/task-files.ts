@@ -62,7 +62,7 @@ export async function writeLines(
   extension: string | undefined,
   create: (extension?: string) => ByteSink,
 ): Promise<void> {
-  const codec = await codecOf(extension ?? "")?.load?.();
+  const codec = await codecOf(extension ?? "")?.load();
   const file = create(extension);
   await using sink = codec?.encode(file) ?? file;
   for await (const lines of input) await sink.write(kernel.view(lines));

@@ -5,9 +5,9 @@ import { bytes, jobs } from "./job.ts";
 
 const byKey = (use: string) => ["-D", `howdah.output.by.key=${use}`, "-mapper", "cat"];
 
-test("thousands of folders are written under a limit of 256 open files, each in input order", async () => {
-  const row = (n: number) => `${n}${"x".repeat(1000)}\n`;
-  const rows = Array.from({ length: 10_000 }, (_, n) => `k${n % 2000}\t${row(n)}`);
+test("a task writes more folders than it may open files, each in input order", async () => {
+  const row = (n: number) => `${n}${"x".repeat(6000)}\n`;
+  const rows = Array.from({ length: 1500 }, (_, n) => `k${n % 300}\t${row(n)}`);
   const box = jobs({ in: rows.join("") });
   const job = [CLI, "streaming", "-input", "in", "-output", "out", "-reducer", "NONE", ...byKey("drop")];
   const { status, stderr } = await box.start("sh", [
@@ -18,10 +18,10 @@ test("thousands of folders are written under a limit of 256 open files, each in 
     ...job,
   ]).done;
   expect(status, stderr).toBe(0);
-  expect(box.list("out")).toHaveLength(2001);
-  for (let key = 0; key < 2000; key++) {
+  expect(box.list("out")).toHaveLength(301);
+  for (let key = 0; key < 300; key++) {
     expect(box.read(`out/k${key}/part-00000`)).toBe(
-      [0, 1, 2, 3, 4].map((turn) => row(key + 2000 * turn)).join(""),
+      [0, 1, 2, 3, 4].map((turn) => row(key + 300 * turn)).join(""),
     );
   }
 });

@@ -71,3 +71,17 @@ test("named inputs leave no file unmapped, and read none that -input does not na
   );
   expect(await box.failure(...named("a", { path: "other", mapper: "cat" }))).toMatch(/Add: -input other/);
 });
+
+test("a bzip2 file is split between tasks, and each line is read once", async () => {
+  const random = randomBelow(4);
+  const lines = Array.from({ length: 30_000 }, (_, n) => `${100_000 + n}-${random(1e9)}`);
+  const box = jobs({ "in/part": lines.join("\r\n") });
+  expect((await box.start("bzip2", ["-1", "in/part"]).done).status).toBe(0);
+  await box.part(...splitsOf(30_000), "-mapper", "cat", "-reducer", "NONE");
+  const parts = box
+    .list("out")
+    .map((name) => box.read(`out/${name}`))
+    .filter(Boolean);
+  expect(parts.length).toBeGreaterThan(2);
+  expect(parts.toSorted().join("") === lines.map((line) => `${line}\t\n`).join("")).toBe(true);
+});
