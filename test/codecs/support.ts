@@ -88,3 +88,23 @@ export function mutated(bytes: Buffer, random: (bound: number) => number) {
     copy[random(copy.length)] = [0, 0x7f, 0x80, 0xff][random(8)] ?? random(256);
   return random(5) === 0 ? copy.subarray(0, random(copy.length)) : copy;
 }
+
+/** A list of a byte, a boolean, a vector, a map whose keys are out of order, and an application's bytes. */
+export const NESTED_TYPED_BYTES = Buffer.from(
+  [
+    "09",
+    "01ff",
+    "0201",
+    "0800000002",
+    "053f000000",
+    "00000000020aff",
+    "0a00000002",
+    "030000000a",
+    "040000000000000001",
+    "0300000009",
+    "0700000002c3a9",
+    "640000000107",
+    "ff",
+  ].join(""),
+  "hex",
+);
