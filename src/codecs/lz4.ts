@@ -1,5 +1,5 @@
-// The LZ4 block format. The libraries that can be bundled check no bounds, and break the two rules for a
-// block's end on which Hadoop's decoder insists.
+// The LZ4 block format. Native libraries cannot be bundled, and lz4js checks no bounds and lets a match
+// start closer to the end of a block than the format allows.
 import { copyLiteral, copyMatch, framedCodec } from "./framing.ts";
 
 const MIN_MATCH = 4;

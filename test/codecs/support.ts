@@ -1,3 +1,4 @@
+/// <reference lib="esnext.disposable" />
 import { type ByteSink, type ByteSource, chunksOf } from "../../src/base/bytes.ts";
 import { CODECS, type Codec } from "../../src/codecs/codec.ts";
 import type { SequenceFormat } from "../../src/formats/sequence-file/header.ts";

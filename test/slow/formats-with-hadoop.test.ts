@@ -174,7 +174,7 @@ describe.skipIf(hadoop.kind === "absent")("real Hadoop", () => {
     const splitBytes = Math.ceil(file.length / 12);
     const parts = mapOnly(box, [`fs.local.block.size=${splitBytes}`], "-input input.bz2");
     const { decodeFrom } = await codecNamed("BZip2Codec");
-    const ours = [];
+    const ours: string[] = [];
     for (let start = 0; start < file.length; start += splitBytes) {
       const split = await openSplitLines(
         decodeFrom!(sourceOf(file.subarray(start)), start),
@@ -209,7 +209,7 @@ describe.skipIf(hadoop.kind === "absent")("real Hadoop", () => {
     };
     const box = sandbox();
     const texts = [];
-    const typed = [];
+    const typed: string[] = [];
     for (const [name, writable] of Object.entries(WRITABLES)) {
       const values = contents[name as keyof typeof WRITABLES];
       const records = values.map((value) => [Buffer.alloc(0), writable.serialise(value)]);

@@ -1,5 +1,5 @@
-// Decodes one bzip2 block. The libraries that can be bundled either cap a block's output or are several
-// times slower, and none says at which bit a block ends, which splitting needs.
+// Decodes one bzip2 block. Of the libraries, libbzip2-wasm stops at 10 MB of output where a block may hold
+// 45, wasm-bz2 does not bundle into one file, and seek-bzip is several times slower.
 import { damaged } from "../errors.ts";
 import type { BitReader } from "./bits.ts";
 import { HuffmanCode } from "./huffman.ts";
