@@ -49,6 +49,7 @@ export async function run(args: readonly string[]): Promise<number> {
   const home = kept ?? join(scratch, "hadoop");
   if (!kept) writeHadoopHome(home, mode);
   Object.assign(process.env, hadoopVariables(home));
+  process.env.HADOOP_CONF_DIR ||= join(home, "etc/hadoop");
   process.env.HADOOP_STREAMING_JAR ??= join(home, STREAMING_JAR);
 
   const endTrace = flags.includes("--trace") ? startTrace(join(scratch, "trace")) : undefined;

@@ -14,9 +14,15 @@ interface Command {
 
 const COMMANDS = new Map<string, Command>(
   Object.entries({
-    streaming: { summary: "Run a job given in Hadoop Streaming's own options", load: async () => streaming },
+    streaming: {
+      summary: "Run a job given in Hadoop Streaming's own options",
+      load: async () => ({ run: streaming.run }),
+    },
     exec: { summary: "Run a driver script, with Howdah as its Hadoop", load: () => import("./exec.ts") },
-    hadoop: { summary: "Stand in for hadoop, hdfs, mapred and yarn", load: async () => hadoop },
+    hadoop: {
+      summary: "Stand in for hadoop, hdfs, mapred and yarn",
+      load: async () => ({ run: hadoop.run }),
+    },
     "hadoop-home": {
       summary: "Write a HADOOP_HOME for permanent use",
       load: () => import("./hadoop-home.ts"),

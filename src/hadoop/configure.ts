@@ -7,6 +7,7 @@ import type { OptionTable, Options } from "./options.ts";
 
 const SITE_FILES = ["core-site.xml", "hdfs-site.xml", "mapred-site.xml", "yarn-site.xml"];
 const DEFAULT_FS = "fs.defaultFS";
+const SCRATCH_FOLDERS = "mapreduce.cluster.local.dir";
 const DISK = "file:///";
 
 /** Hadoop's generic options that make up a configuration. */
@@ -36,6 +37,9 @@ export async function configure({
   const folder = process.env.HADOOP_CONF_DIR;
   const siteFiles = folder ? SITE_FILES.map((name) => join(folder, name)).filter(existsSync) : [];
   for (const file of siteFiles) await load(conf, file);
+  // A site file names the scratch folders of a cluster's nodes, which this machine may not have.
+  const scratch = conf.get(SCRATCH_FOLDERS)?.split(",")[0]!.trim();
+  if (scratch && !existsSync(scratch)) conf.set(SCRATCH_FOLDERS, "");
   const inheritedFrom = conf.sourceOf(DEFAULT_FS);
   for (const file of files) await load(conf, file.replace(/^file:(\/\/)?/, ""));
   for (const [name, value] of pairs) conf.set(name, value, "-D");

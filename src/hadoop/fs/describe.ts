@@ -96,8 +96,8 @@ async function totals(
 ): Promise<Record<"folders" | "files" | "bytes" | "stored", number>> {
   const sum = { folders: 0, files: 0, bytes: 0, stored: 0 };
   await session.walk(top, async ({ info }) => {
-    if (info.kind === "folder") return void sum.folders++;
-    sum.files++;
+    sum[info.kind === "folder" ? "folders" : "files"]++;
+    if (info.kind === "folder") return;
     sum.bytes += info.bytes;
     sum.stored += info.bytes * replicationOf(info);
   });

@@ -220,7 +220,7 @@ export class Session {
   }
 }
 
-export async function itemAt(location: Location, shown: string): Promise<Item> {
+async function itemAt(location: Location, shown: string): Promise<Item> {
   const storage = await loadStorage(location);
   return { shown, location, storage, info: await storage.stat(location) };
 }

@@ -1,0 +1,34 @@
+import { expect, test } from "vitest";
+import { readProperties } from "../../src/config/xml.ts";
+import { CLI, sandbox } from "../support/sandbox.ts";
+import { siteXml } from "./script.ts";
+
+const including = (href: string) =>
+  `<configuration xmlns:xi="http://www.w3.org/2001/XInclude"><xi:include href="${href}"/></configuration>`;
+
+test("howdah conf shows each value with its source, and masks secrets", async () => {
+  const box = sandbox({
+    "conf/core-site.xml": `\uFEFF${including("more.xml")}`,
+    "conf/more.xml": siteXml({ "fs.s3a.secret.key": "hush", "mapred.reduce.tasks": "2" }),
+    "job.xml": siteXml({ path: "/${day}", "mapreduce.job.reduces": "" }),
+  });
+  const env = { HADOOP_CONF_DIR: "conf" };
+  const { stdout } = await box.start(process.execPath, [CLI, "conf", "-conf", "job.xml", "-Dday=7"], { env })
+    .done;
+  expect(stdout.replaceAll(`${box.folder}/`, "").split("\n")).toEqual([
+    "day=7  (-D)",
+    "fs.s3a.secret.key=<hidden>  (conf/more.xml)",
+    "mapreduce.job.reduces=2  (conf/more.xml)",
+    "path=/7  (job.xml)",
+    "",
+  ]);
+});
+
+test.each([
+  ["<configuration><property></configuration>", /line 1/],
+  ["<project/>", /starts with <project>/],
+  [including("bad.xml"), /more than 100 files/],
+  [including("absent.xml"), /absent.xml does not exist/],
+])("%s is refused with its cause", async (xml, cause) => {
+  await expect(readProperties(sandbox({ "bad.xml": xml }).path("bad.xml"))).rejects.toThrow(cause);
+});

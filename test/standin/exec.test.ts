@@ -1,0 +1,108 @@
+import { expect, test, vi } from "vitest";
+import { CLI, sandbox } from "../support/sandbox.ts";
+import { runScript, startScript } from "./script.ts";
+
+test("a tutorial's driver script runs unchanged, and leaves the disk alone", async () => {
+  const box = sandbox({ "input/a.txt": "b\na\nb\n" });
+  const result = await runScript(
+    box,
+    `set -e
+    hdfs dfsadmin -safemode wait
+    hdfs dfs -mkdir /user /user/ann
+    hadoop fs -put input input
+    yarn jar $HADOOP_HOME/share/hadoop/tools/lib/hadoop-streaming-*.jar -input input -output hdfs://nn:8020/out -mapper cat -reducer uniq
+    test -f $HADOOP_HOME/contrib/streaming/hadoop-*streaming*.jar
+    $HADOOP_HOME/bin/hadoop fs -ls /out | cut -c1,11-41,58-
+    hadoop fs -cat 'hdfs:///out/part-*'`,
+  );
+  expect(result).toMatchObject({ status: 0 });
+  expect(result.stdout).toMatch(
+    /^Safe mode is OFF\n.*\n- {3}1 ann supergroup +0 .*\/out\/_SUCCESS\n.*\/out\/part-00000\na\t\nb\t\n$/,
+  );
+  expect(box.list()).toEqual(["input"]);
+});
+
+test("what a task puts under the output is published with the job, or not at all", async () => {
+  const box = sandbox({
+    in: "x\n",
+    "put.sh": 'hadoop fs -put - /out/side/file && hadoop fs -ls -C "/out/s*/*" && exit $1',
+  });
+  const job =
+    "hadoop streaming -D mapreduce.map.maxattempts=1 -input file://$PWD/in -output /out -files put.sh -reducer NONE";
+  const { stdout } = await runScript(
+    box,
+    `${job} -mapper 'sh put.sh 3'; hadoop fs -ls -C /
+    ${job} -mapper 'sh put.sh 0'; hadoop fs -cat /out/side/file /out/part-00000`,
+  );
+  expect(stdout).toBe("/tmp\n/user\nx\n/out/side/file\t\n");
+});
+
+test("--trace shows every command, even a silenced one, and names the failures passed over", async () => {
+  const script =
+    "hadoop fs -rm gone 2>/dev/null; hdfs dfs -test -e gone; mapred version; hadoop fs -cat last";
+  const { stderr, status, stdout } = await runScript(sandbox(), script, ["--trace"]);
+  expect(status).toBe(1);
+  expect(stdout).toMatch(/^Hadoop 3\.4\.2\n/);
+  expect(stderr.match(/^trace: exit \d in .+: .+$/gm)).toHaveLength(4);
+  expect(stderr).toMatch(
+    /1 Hadoop command failed while the script went on:\n {2}exit 1: hadoop fs -rm gone\n$/,
+  );
+});
+
+test("a running job can be listed and killed by its id", async () => {
+  const box = sandbox({ in: "x\n" });
+  const job = startScript(box, "exec hadoop streaming -input in -output out -mapper 'sleep 100'", [
+    "--standalone",
+  ]);
+  const id = await vi.waitFor(() => /Running job: (\S+)/.exec(job.output.stderr)![1]!, 30_000);
+  const application = id.replace("job", "application");
+  const { stdout } = await runScript(
+    box,
+    `mapred job -list; yarn application -kill ${application}; mapred job -status ${id}; mapred job -kill ../x; echo $?`,
+  );
+  expect(stdout).toMatch(
+    new RegExp(
+      `^Total jobs:1\n.*\n *${id}\t.*RUNNING[^]*Job state: KILLED[^]*Could not find job ../x\n255\n$`,
+    ),
+  );
+  expect((await job.done).status).not.toBe(0);
+  expect(box.list()).toEqual(["in"]);
+});
+
+test("a job runs where HOWDAH_HOME cannot be written", async () => {
+  const box = sandbox({ in: "x\n" });
+  const env = { HOWDAH_HOME: box.path("in/home") };
+  const result = await runScript(
+    box,
+    "hadoop streaming -input in -output out -mapper cat",
+    ["--standalone"],
+    env,
+  );
+  expect(result).toMatchObject({ status: 0 });
+  expect(box.read("out/part-00000")).toBe("x\t\n");
+});
+
+test("Java programs are refused", async () => {
+  const box = sandbox({ "Count.class": "" });
+  const { stderr, stdout } = await runScript(
+    box,
+    `python3 -m zipfile -c own.jar Count.class
+    hadoop jar own.jar -input a -output b; echo $?; hadoop jar examples.jar wordcount a b; echo $?`,
+  );
+  expect(stdout).toBe("1\n1\n");
+  expect(stderr.match(/is a jar of Java code/g)).toHaveLength(2);
+});
+
+test("hadoop-home writes a working folder, but not over other files", async () => {
+  const box = sandbox({ "real/bin/hadoop": "mine" });
+  expect((await box.howdah("hadoop-home", "real")).status).toBe(1);
+  expect(box.read("real/bin/hadoop")).toBe("mine");
+  await box.howdah("hadoop-home", "it's new", "--standalone");
+  expect(
+    (await box.start(box.path("it's new/bin/hdfs"), ["dfs", "-cat", "real/bin/hadoop"]).done).stdout,
+  ).toBe("mine");
+});
+
+test("exec gives the shell's status for a missing program", async () => {
+  expect((await sandbox().start(process.execPath, [CLI, "exec", "./absent.sh"]).done).status).toBe(127);
+});
