@@ -42,9 +42,13 @@ export function jsonText(value: unknown): string {
   return isPlain(value, 0) ? JSON.stringify(value) : convertedJson(value);
 }
 
+function isSmall(value: unknown): boolean {
+  return typeof value === "number" && Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+}
+
 function isPlain(value: unknown, depth: number): boolean {
   if (typeof value !== "object") {
-    return typeof value === "string" || typeof value === "boolean" || Number.isFinite(value);
+    return typeof value === "string" || typeof value === "boolean" || isSmall(value);
   }
   if (value === null) return true;
   if (depth > MAX_DEPTH) {
@@ -64,6 +68,8 @@ function convertedJson(value: unknown, depth = 0): string {
   if (typeof value === "bigint") return `${value}`;
   if (typeof value !== "object") {
     if (isPlain(value, depth)) return JSON.stringify(value);
+    // As digits alone it would be read as a bigint.
+    if (typeof value === "number" && Number.isFinite(value)) return value.toExponential();
     throw unwritable(value, "JSON cannot hold it", "Write null or text in its place.");
   }
   if (depth > MAX_DEPTH) isPlain(value, depth);

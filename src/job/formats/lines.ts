@@ -1,12 +1,13 @@
 import type { FileInfo } from "../../storage/storage.ts";
 import { Encoding, type TextOptions } from "./encoding.ts";
 import type { InputFormat } from "./format.ts";
-import { LINES } from "./pieces.ts";
+import { checkOptions } from "./options.ts";
+import { type Framing, LINES } from "./pieces.ts";
 import { type Landmark, splitsAt, startsAtLandmarks } from "./splits.ts";
-import { type TextSyntax, readText } from "./text-cursor.ts";
+import { SKIP, type TextSyntax, readText } from "./text-cursor.ts";
 
 /** The place after a match of `pattern`, which sees each byte as a character. */
-export function after(pattern: RegExp, bytes: number): Landmark {
+function after(pattern: RegExp, bytes: number): Landmark {
   return {
     bytes,
     find(content) {
@@ -16,7 +17,7 @@ export function after(pattern: RegExp, bytes: number): Landmark {
   };
 }
 
-export const LINE_START = after(/\n|\r(?=[^\n])/, 1);
+const LINE_START = after(/\n|\r(?=[^\n])/, 1);
 
 export async function textStarts(
   file: FileInfo,
@@ -39,5 +40,33 @@ export function textInput<R>(syntax: TextSyntax<R>, landmark?: Landmark): InputF
 
 /** Each line is a record, without its LF, CRLF or CR. This is the default input. */
 export function lines(options: TextOptions = {}): InputFormat<string> {
+  checkOptions("lines", options, { encoding: "string" });
   return textInput({ encoding: new Encoding(options.encoding), framing: LINES });
+}
+
+const BLANK = /^[ \t]*$/;
+const BLOCK_END = /(?:\r\n|\r(?!\n)|\n)[ \t]*(?:[\r\n]|$)/g;
+const WHOLE_BLANK_LINE = /(?:\n|\r(?!\n))[ \t]*(?:\r?\n|\r(?=[^\n]))/;
+
+const BLOCKS: Framing = {
+  wholeBytes(bytes) {
+    let end = 0;
+    for (const match of bytes.toString("latin1").matchAll(new RegExp(WHOLE_BLANK_LINE, "g"))) {
+      end = match.index + match[0].length;
+    }
+    return end;
+  },
+  extend(text, start, lineEnd) {
+    if (BLANK.test(text.slice(start, lineEnd))) return lineEnd;
+    BLOCK_END.lastIndex = lineEnd;
+    return BLOCK_END.exec(text)?.index ?? text.length;
+  },
+  sizeHint: "Check that blank lines separate the file's blocks.",
+};
+
+/** Each run of lines between blank lines is a record: an array of those lines. */
+export function blocks(options: TextOptions = {}): InputFormat<string[]> {
+  checkOptions("blocks", options, { encoding: "string" });
+  const parse = (text: string): string[] | typeof SKIP => (BLANK.test(text) ? SKIP : text.split(/\r\n?|\n/));
+  return textInput({ encoding: new Encoding(options.encoding), framing: BLOCKS, parse }, after(WHOLE_BLANK_LINE, 256));
 }

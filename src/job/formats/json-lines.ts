@@ -1,0 +1,89 @@
+import type { StandardSchemaV1 } from "@standard-schema/spec";
+import { jobError, usageError } from "../../base/errors.ts";
+import { Encoding, type TextOptions } from "./encoding.ts";
+import { jsonText, unwritable } from "./field-text.ts";
+import type { InputFormat, OutputFormat } from "./format.ts";
+import { parseJson } from "./json-text.ts";
+import { textInput } from "./lines.ts";
+import { COMPRESS_RULE, type CompressOptions, checkOptions, checkWritable, extensionOf } from "./options.ts";
+import { LINES } from "./pieces.ts";
+import { SKIP } from "./text-cursor.ts";
+
+export interface JsonLinesOptions extends TextOptions, CompressOptions {}
+
+export interface JsonLinesFormat<Read, Written = Read> extends InputFormat<Read>, OutputFormat<[record: Written], Read> {}
+
+const SHOWN_ISSUES = 5;
+
+/**
+ * One JSON value on each line, as input or output. A `schema` from Zod, Valibot, ArkType or any other
+ * Standard Schema library checks each record and gives its type.
+ */
+export function jsonLines<Schema extends StandardSchemaV1>(
+  options: JsonLinesOptions & { readonly schema: Schema },
+): JsonLinesFormat<StandardSchemaV1.InferOutput<Schema>, StandardSchemaV1.InferInput<Schema>>;
+export function jsonLines<T = unknown>(options?: JsonLinesOptions): JsonLinesFormat<NoInfer<T>>;
+export function jsonLines(options: JsonLinesOptions & { readonly schema?: StandardSchemaV1 } = {}): JsonLinesFormat<unknown> {
+  checkOptions("jsonLines", options, { schema: "any", encoding: "string", ...COMPRESS_RULE });
+  const { schema } = options;
+  if (schema !== undefined && !("~standard" in Object(schema))) {
+    throw usageError("The schema of jsonLines() is not a Standard Schema.", "Use one from Zod, Valibot or ArkType.");
+  }
+  const encoding = new Encoding(options.encoding);
+  const parse = (line: string): unknown => {
+    const text = line.trim();
+    if (text === "") return SKIP;
+    return schema ? validated(schema, parseLine(text)) : parseLine(text);
+  };
+  const reader = textInput({ encoding, framing: LINES, parse });
+  return {
+    ...reader,
+    reader,
+    codec: extensionOf(options),
+    start(append) {
+      checkWritable(encoding);
+      const write = (record: unknown): void => {
+        if (record === undefined) throw unwritable(record, "JSON cannot hold it", "Write null in its place.");
+        if (schema) validated(schema, record);
+        append(`${jsonText(record)}\n`);
+      };
+      return {
+        write(row) {
+          if (row.length !== 1) throw unwritable(row, "JSON Lines takes one value a row", "Write them as one object.");
+          write(row[0]);
+        },
+        writePair: ({ key, value }) => write({ key: key ?? null, value: value ?? null }),
+        end() {},
+      };
+    },
+  };
+}
+
+function parseLine(text: string): unknown {
+  try {
+    return parseJson(text);
+  } catch (error) {
+    throw jobError(`The line is not JSON: ${(error as Error).message}.`, hintFor(text));
+  }
+}
+
+function hintFor(text: string): string {
+  if (text.includes("\0")) return 'The file may be UTF-16: give the format { encoding: "utf-16le" }.';
+  return /^[[{]$|,$/.test(text)
+    ? "Each line must be a whole JSON value. Convert an array with jq -c '.[]', or indented values with jq -c ."
+    : "Each line must be a whole JSON value. Correct the line, or set it aside with --skip-bad.";
+}
+
+function validated(schema: StandardSchemaV1, record: unknown): unknown {
+  const result = schema["~standard"].validate(record);
+  if (result instanceof Promise) {
+    result.catch(() => undefined);
+    throw jobError("The schema checks records asynchronously.", "Make such checks in an async map function.");
+  }
+  if (!result.issues) return result.value;
+  const issues = result.issues.slice(0, SHOWN_ISSUES).map(({ message, path = [] }) => {
+    const names = path.map((step) => String(typeof step === "object" ? step.key : step));
+    return names.length > 0 ? `${names.join(".")}: ${message}` : message;
+  });
+  throw jobError(`The record does not fit the schema. ${issues.join("; ")}.`, "Correct the record or the schema.");
+}

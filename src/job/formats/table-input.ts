@@ -1,0 +1,147 @@
+import { HowdahError, jobError, placed } from "../../base/errors.ts";
+import { plural } from "../../base/units.ts";
+import { displayed } from "../../storage/location.ts";
+import type { FileInfo } from "../../storage/storage.ts";
+import { storageOf } from "../../storage/stores.ts";
+import { type Type, show } from "../types/type.ts";
+import { csvFields } from "./csv-text.ts";
+import type { Encoding } from "./encoding.ts";
+import { type Spelling, fieldParser } from "./field-parser.ts";
+import type { InputFormat, RecordSplit } from "./format.ts";
+import { textStarts } from "./lines.ts";
+import { PIECE_BYTES, readPieces } from "./pieces.ts";
+import { isCompressed, splitsAt } from "./splits.ts";
+import { type Dialect, type Layout, findLayout, framingOf, looseName } from "./table-layout.ts";
+import { SKIP, readText } from "./text-cursor.ts";
+import { unescape } from "./tsv-text.ts";
+
+export type Columns = Readonly<Record<string, Type<unknown>>>;
+
+export interface Table extends Spelling {
+  readonly columns: Columns | undefined;
+  readonly hasHeader: boolean;
+  readonly encoding: Encoding;
+  /** The one asked for, then those that a header may turn out to be in. */
+  readonly dialects: readonly [Dialect, ...Dialect[]];
+  readonly formulaGuard: boolean;
+  readonly isEscaped: boolean;
+  /** Howdah wrote the files, so every row is a record, even one that is empty or spells the header. */
+  readonly isOwn: boolean;
+}
+
+export function tableInput(table: Table): InputFormat<unknown> {
+  return {
+    cut: (file, splitBytes) =>
+      cutTable(table, file, splitBytes).catch((error: unknown) => {
+        throw placed(error, displayed(file.location));
+      }),
+    read(source, split) {
+      const layout = split.header as Layout;
+      const parseRow = rowParser(table, layout);
+      let topRows = split.start === 0 ? layout.topRows : 0;
+      const parse = (text: string): unknown => {
+        if (topRows === 0) return parseRow(text);
+        topRows--;
+        return SKIP;
+      };
+      return readText(source, split.start, { encoding: table.encoding, framing: framingOf(layout), parse });
+    },
+  };
+}
+
+async function cutTable(table: Table, file: FileInfo, splitBytes: number): Promise<RecordSplit[]> {
+  const { dialects, encoding } = table;
+  const names = Object.keys(table.columns ?? {});
+  if (file.bytes === 0) return [];
+  const layout = table.hasHeader
+    ? await findLayout(file, encoding, dialects, names)
+    : { ...dialects[0], topRows: 0, names, positions: names.map((_, at) => at), isPadded: false, headerOffset: 0 };
+  if (!layout) return [];
+  const starts = layout.isQuoted
+    ? await scannedStarts(file, splitBytes, encoding, layout)
+    : await textStarts(file, splitBytes, encoding, undefined, layout.headerOffset);
+  return splitsAt(file, starts, layout);
+}
+
+/** Only reading from the top can tell a line end within quotes from one between rows. */
+async function scannedStarts(file: FileInfo, splitBytes: number, encoding: Encoding, layout: Layout): Promise<number[]> {
+  const starts = [0];
+  if (isCompressed(file) || encoding.hidesAscii || file.bytes <= splitBytes) return starts;
+  await using source = storageOf(file.location).open(file.location, 0, file.bytes);
+  const pieceBytes = Math.min(Math.ceil(splitBytes / 8), PIECE_BYTES);
+  for await (const { offset } of readPieces(source, 0, framingOf(layout), pieceBytes)) {
+    if (offset < Math.max(starts.at(-1)!, layout.headerOffset) + splitBytes) continue;
+    starts.push(offset);
+    if (offset + splitBytes >= file.bytes) break;
+  }
+  return starts;
+}
+
+function rowParser(table: Table, layout: Layout): (text: string) => unknown {
+  const { delimiter, isQuoted, isPadded, names } = layout;
+  const style = { delimiter, isPadded, formulaGuard: table.formulaGuard };
+  const toRecord = table.columns ? recordMaker(table, layout) : (fields: string[]) => fields;
+  const looseNames = names.map(looseName);
+  const firstName = names[0];
+  const isHeader = (fields: string[]): boolean =>
+    fields.length === names.length && fields.every((field, at) => looseName(field) === looseNames[at]);
+
+  return (text) => {
+    let fields = isQuoted ? csvFields(text, style) : text.split(delimiter);
+    if (!isQuoted && table.isEscaped) fields = fields.map(unescape);
+    else if (!isQuoted && isPadded) fields = fields.map((field) => field.trim());
+    if (table.isOwn) return toRecord(fields);
+    if (isGap(text, fields, delimiter)) return SKIP;
+    let record: unknown;
+    try {
+      record = toRecord(fields);
+    } catch (error) {
+      // Files that were joined end to end repeat their header.
+      if (isHeader(fields)) return SKIP;
+      throw error;
+    }
+    if (names.length > 1 && fields[0]!.trim() === firstName && isHeader(fields)) {
+      throw jobError(
+        "This row holds the names of the columns, and might be a header or data.",
+        table.hasHeader ? "Remove the row, or give the joined files as separate inputs." : "Remove { header: false }.",
+      );
+    }
+    return record;
+  };
+}
+
+/** A blank line, or a spreadsheet's empty row. A row whose first field alone is quoted is meant to be empty. */
+function isGap(text: string, fields: readonly string[], delimiter: string): boolean {
+  for (const field of fields) if (field.trim() !== "") return false;
+  return !text.includes('"') || (fields.length > 1 && text === fields.map(() => '""').join(delimiter));
+}
+
+function recordMaker(table: Table, layout: Layout): (fields: string[]) => unknown {
+  const { names, positions } = layout;
+  const columns = Object.keys(table.columns!);
+  const doubtsPoint = layout.delimiter === ";" && table.dialects[0].delimiter !== ";";
+  const parsers = Object.values(table.columns!).map((type) => fieldParser(type, table, doubtsPoint));
+  const fewestFields = names.findLastIndex((name) => name !== "") + 1;
+  return (fields) => {
+    if (fields.length < fewestFields || fields.length > names.length) throw wrongWidth(table, layout, fields);
+    const record: Record<string, unknown> = {};
+    let at = 0;
+    try {
+      for (; at < columns.length; at++) record[columns[at]!] = parsers[at]!(fields[positions[at]!] ?? "");
+    } catch (error) {
+      if (!(error instanceof HowdahError)) throw error;
+      throw new HowdahError({ ...error.failure, message: `In the column ${columns[at]}: ${error.message}` });
+    }
+    return record;
+  };
+}
+
+function wrongWidth({ hasHeader }: Table, { names, delimiter, isQuoted }: Layout, fields: string[]): HowdahError {
+  const protection = isQuoted
+    ? `A field that holds ${show(delimiter)} or a line end must be in double quotes.`
+    : 'If fields are in quotes, as a spreadsheet saves them, use csv({ delimiter: "\\t" }).';
+  return jobError(
+    `The row has ${plural(fields.length, "field")}, but ${hasHeader ? "the header" : "`columns`"} has ${names.length}.`,
+    `Fields are separated by ${show(delimiter)}, and every row needs them all. ${protection}`,
+  );
+}

@@ -1,0 +1,165 @@
+import { readFully } from "../../base/bytes.ts";
+import { HowdahError, jobError } from "../../base/errors.ts";
+import { MIB } from "../../base/units.ts";
+import { sourceOfChunks } from "../../codecs/chunks.ts";
+import { displayed } from "../../storage/location.ts";
+import type { FileInfo } from "../../storage/storage.ts";
+import { show } from "../types/type.ts";
+import { csvFields, csvFraming } from "./csv-text.ts";
+import { Encoding } from "./encoding.ts";
+import { type Framing, LINES } from "./pieces.ts";
+import { openDecoded } from "./splits.ts";
+import { readText } from "./text-cursor.ts";
+
+/** The header must end within this much of a file. */
+const HEAD_BYTES = MIB;
+const MAX_TITLE_ROWS = 50;
+const SHOWN_NAMES = 50;
+
+export interface Dialect {
+  readonly delimiter: string;
+  readonly isQuoted: boolean;
+}
+
+/** What the top of a file says about its rows. Plain JSON. */
+export interface Layout extends Dialect {
+  /** The rows before the data, blank ones included. */
+  readonly topRows: number;
+  /** Where the header starts. Any row that starts later is data. */
+  readonly headerOffset: number;
+  /** The header's cells. */
+  readonly names: readonly string[];
+  /** Which field holds each of the job's columns. */
+  readonly positions: readonly number[];
+  readonly isPadded: boolean;
+}
+
+interface TopRow {
+  readonly cells: string[];
+  readonly line: number;
+  /** How many rows it ends. */
+  readonly count: number;
+  readonly offset: number;
+}
+
+export function framingOf({ delimiter, isQuoted }: Dialect): Framing {
+  return isQuoted ? csvFraming(delimiter) : LINES;
+}
+
+/** People and programs differ in letter case, and in what they put between words. */
+export function looseName(name: string): string {
+  return name.normalize().toLowerCase().replace(/[\s_-]+/g, "");
+}
+
+/** Finds the header that has the columns, in the first dialect that shows one. Undefined for a file with no rows. */
+export async function findLayout(
+  file: FileInfo,
+  encoding: Encoding,
+  dialects: readonly Dialect[],
+  columns: readonly string[],
+): Promise<Layout | undefined> {
+  const head = await readHead(file, encoding);
+  const fail = (line: number, message: string, ...hints: string[]): HowdahError =>
+    new HowdahError({ kind: "submission", message, place: `${displayed(file.location)}, line ${line}`, hints });
+  let closest: { row: TopRow; absent: string[] } | undefined;
+  let unreadable: HowdahError | undefined;
+  for (const dialect of dialects) {
+    const above: TopRow[] = [];
+    for await (const row of topRows(head, encoding.hidesAscii ? new Encoding() : encoding, dialect)) {
+      if ("error" in row) {
+        const { message, hints = [] } = row.error.failure;
+        if (!closest) unreadable ??= fail(row.line, message, ...hints);
+        continue;
+      }
+      const matches = columns.map((column) => positionsOf(column, row.cells));
+      const absent = columns.filter((_, at) => matches[at]!.length === 0);
+      if (absent.length > 0) {
+        if (!closest || absent.length < closest.absent.length) closest = { row, absent };
+        above.push(row);
+        continue;
+      }
+      const repeated = columns.find((_, at) => matches[at]!.length > 1);
+      if (repeated !== undefined) {
+        throw fail(row.line, `The header has the column ${show(repeated)} more than once.`, "Rename all but one.");
+      }
+      // A title is skipped, but not what may be data, as in a file that was sorted with its header.
+      const data = above.find(({ cells }) => cells.length === row.cells.length && 2 * filled(cells) > cells.length);
+      if (data) {
+        throw fail(
+          data.line,
+          `This row looks like data, but the header is below it, on line ${row.line}.`,
+          "Move the header to the top, or remove the rows above it.",
+        );
+      }
+      const names = row.cells.map((cell) => cell.trim());
+      const isPadded = names.length > 1 && row.cells.slice(1).every((cell) => cell.startsWith(" "));
+      return { ...dialect, topRows: row.count, headerOffset: row.offset, names, positions: matches.map(([at]) => at!), isPadded };
+    }
+  }
+  if (unreadable) throw unreadable;
+  if (!closest && head.length < HEAD_BYTES / 2) return undefined;
+  if (!closest) throw fail(1, "The file starts with blank lines, and no header is near.", "Remove them.");
+  const { row, absent } = closest;
+  const found = row.cells.slice(0, SHOWN_NAMES).map((cell) => show(cell));
+  throw fail(
+    row.line,
+    `The header has no column ${absent.map((name) => show(name)).join(" or ")}. It has ${found.join(", ")}${row.cells.length > SHOWN_NAMES ? " and more" : ""}.`,
+    row.cells.some((cell) => cell.includes("\0"))
+      ? 'The file may be UTF-16: give the format { encoding: "utf-16le" }.'
+      : "Name the columns as the file does. For another separator use csv({ delimiter }), and for a file with no header, { header: false }.",
+  );
+}
+
+function filled(cells: readonly string[]): number {
+  return cells.filter((cell) => cell.trim() !== "").length;
+}
+
+function positionsOf(column: string, cells: readonly string[]): number[] {
+  const where = (test: (cell: string) => boolean): number[] => cells.flatMap((cell, at) => (test(cell) ? [at] : []));
+  const exact = where((cell) => cell.trim() === column);
+  const loose = looseName(column);
+  return exact.length > 0 ? exact : where((cell) => looseName(cell) === loose);
+}
+
+/** The first whole lines, in an encoding that keeps ASCII as it is. */
+async function readHead(file: FileInfo, encoding: Encoding): Promise<Buffer> {
+  await using source = await openDecoded(file);
+  await using converted = encoding.hidesAscii ? encoding.toUtf8(source) : undefined;
+  const head = Buffer.allocUnsafe(HEAD_BYTES);
+  const length = await readFully(converted ?? source, () => head);
+  const whole = length < HEAD_BYTES ? length : LINES.wholeBytes(head);
+  if (whole > 0 || length === 0) return head.subarray(0, whole);
+  throw jobError(`The header is longer than the limit of ${HEAD_BYTES / MIB} MiB.`, "Check that the file is a table.");
+}
+
+/** The first rows that are not empty. */
+async function* topRows(
+  head: Buffer,
+  encoding: Encoding,
+  dialect: Dialect,
+): AsyncGenerator<TopRow | { error: HowdahError; line: number }> {
+  async function* chunks(): AsyncGenerator<Buffer> {
+    yield head;
+  }
+  const parse = (text: string): string[] =>
+    dialect.isQuoted ? csvFields(text, { ...dialect, formulaGuard: true }) : text.split(dialect.delimiter);
+  let count = 0;
+  let left = MAX_TITLE_ROWS;
+  for await (const cursor of readText(sourceOfChunks(chunks()), 0, { encoding, framing: framingOf(dialect), parse })) {
+    for (;;) {
+      if (left < 0) return;
+      try {
+        if (!cursor.next()) break;
+      } catch (error) {
+        if (!(error instanceof HowdahError)) throw error;
+        // The same row would fail again when the file is read, so no header below it is of use.
+        yield { error, line: cursor.line()! };
+        return;
+      }
+      count++;
+      if (filled(cursor.record) === 0) continue;
+      left--;
+      yield { cells: cursor.record, line: cursor.line()!, count, offset: cursor.offset() };
+    }
+  }
+}

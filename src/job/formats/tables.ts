@@ -1,0 +1,128 @@
+import { usageError } from "../../base/errors.ts";
+import { type Infer, isType, show } from "../types/type.ts";
+import { Encoding, type TextOptions } from "./encoding.ts";
+import type { Spelling } from "./field-parser.ts";
+import type { Field, InputFormat, OutputFormat } from "./format.ts";
+import { lines } from "./lines.ts";
+import { COMPRESS_RULE, type CompressOptions, checkOptions, extensionOf } from "./options.ts";
+import { type Columns, type Table, tableInput } from "./table-input.ts";
+import type { Dialect } from "./table-layout.ts";
+import { LOST_ORDER, keepsOrder, startTable } from "./table-output.ts";
+
+interface TableOptions extends TextOptions, CompressOptions, Spelling {
+  /** Whether a file has a header row. It has by default if there are `columns`. */
+  readonly header?: boolean;
+}
+
+export interface CsvOptions extends TableOptions {
+  /** A comma by default; but if a header has the columns between `;`, tabs or `|`, its file is read so. */
+  readonly delimiter?: string;
+  /**
+   * Unless this is false, text that a spreadsheet would run as a formula is written in quotes after an
+   * apostrophe, which reading takes off again.
+   */
+  readonly formulaGuard?: boolean;
+}
+
+export interface TsvOptions extends TableOptions {
+  /** Reads `\t`, `\n` and `\r` as the characters that Howdah's TSV output writes so. */
+  readonly unescape?: boolean;
+}
+
+/** The record of a row with these columns. */
+export type TableRecord<Of> = { -readonly [Name in keyof Of]: Infer<Of[Name]> } & {};
+
+type MayBeMissing<Of> = { [Name in keyof Of]: undefined extends Infer<Of[Name]> ? Name : never }[keyof Of];
+
+type WrittenRecord<Of> = Omit<TableRecord<Of>, MayBeMissing<Of>> & Partial<TableRecord<Of>>;
+
+type Intersection<Union> = (Union extends unknown ? (given: Union) => void : never) extends (given: infer All) => void
+  ? All
+  : never;
+
+type OneOf<Union> = Intersection<Union extends unknown ? () => Union : never> extends () => infer One ? One : never;
+
+/** TypeScript knows how many properties an object has, but not their order. */
+type OneEach<Names, Value, Fields extends Value[] = []> = [Names] extends [never]
+  ? Fields
+  : OneEach<Exclude<Names, OneOf<Names>>, Value, [...Fields, Value]>;
+
+/** What `write` takes: one object, or a field for each column. */
+type TableRow<Of> =
+  | [record: WrittenRecord<Of>]
+  | (string extends keyof Of ? Field[] : Extract<OneEach<keyof Of, Infer<Of[keyof Of]>>, unknown[]>);
+
+export interface TableFormat<Of> extends InputFormat<TableRecord<Of>>, OutputFormat<TableRow<Of>, TableRecord<Of>> {}
+
+type AnyTable = InputFormat<unknown> & OutputFormat<never>;
+
+const RULES = {
+  columns: "object",
+  header: "boolean",
+  encoding: "string",
+  decimal: [".", ","],
+  dateOrder: ["dmy", "mdy"],
+  missing: "array",
+  ...COMPRESS_RULE,
+};
+
+const quoted = (delimiter: string): Dialect => ({ delimiter, isQuoted: true });
+
+/**
+ * Comma-separated values, as input or output. With `columns` a record is an object, and without them an
+ * array of strings.
+ *
+ * @example
+ * csv({ columns: { id: t.int, day: t.date, note: t.optional(t.string) } })
+ */
+export function csv<const Of extends Columns>(options: CsvOptions & { readonly columns: Of }): TableFormat<Of>;
+export function csv(options?: CsvOptions): InputFormat<string[]> & OutputFormat<Field[], string[]>;
+export function csv(options: CsvOptions & { readonly columns?: Columns } = {}): AnyTable {
+  checkOptions("csv", options, { ...RULES, delimiter: "string", formulaGuard: "boolean" });
+  const { delimiter, columns, formulaGuard = true } = options;
+  if (delimiter !== undefined && (!/^[\0-\x7f]+$/.test(delimiter) || /["\r\n]/.test(delimiter))) {
+    throw usageError(`${show(delimiter)} cannot be a delimiter.`, "Use ASCII characters other than quotes and line ends.");
+  }
+  const others = delimiter === undefined && columns ? [";", "\t", "|"].map(quoted) : [];
+  return tableFormat(options, { dialects: [quoted(delimiter ?? ","), ...others], formulaGuard, isEscaped: false });
+}
+
+/** Tab-separated values, as input or output: like `csv`, but with no quotes. `tsv()` is the default output. */
+export function tsv<const Of extends Columns>(options: TsvOptions & { readonly columns: Of }): TableFormat<Of>;
+export function tsv(options?: TsvOptions): InputFormat<string[]> & OutputFormat<Field[], string>;
+export function tsv(options: TsvOptions & { readonly columns?: Columns } = {}): AnyTable {
+  checkOptions("tsv", options, { ...RULES, unescape: "boolean" });
+  const others = options.columns ? ["\t", ",", ";", "|"].map(quoted) : [];
+  const format = tableFormat(options, {
+    dialects: [{ delimiter: "\t", isQuoted: false }, ...others],
+    formulaGuard: false,
+    isEscaped: options.unescape ?? false,
+  });
+  return options.columns ? format : { ...format, reader: lines() };
+}
+
+function tableFormat(
+  options: TableOptions & { readonly columns?: Columns },
+  syntax: Pick<Table, "dialects" | "formulaGuard" | "isEscaped">,
+): AnyTable {
+  const { columns, header: hasHeader = columns !== undefined, decimal, dateOrder, missing } = options;
+  if (columns) checkColumns(columns, hasHeader);
+  const encoding = new Encoding(options.encoding);
+  const table = { ...syntax, columns, hasHeader, encoding, decimal, dateOrder, missing, isOwn: false };
+  const written = { ...table, hasHeader: hasHeader && columns !== undefined };
+  return {
+    ...tableInput(table),
+    codec: extensionOf(options),
+    start: (append) => startTable(written, append),
+    reader: tableInput({ ...written, missing: [], isEscaped: true, isOwn: true }),
+  };
+}
+
+function checkColumns(columns: Columns, hasHeader: boolean): void {
+  const example = "Give each column a name and a type: { columns: { id: t.int, name: t.string } }.";
+  if (Object.keys(columns).length === 0) throw usageError("`columns` is empty.", example);
+  for (const [name, type] of Object.entries(columns)) {
+    if (!isType(type)) throw usageError(`The column ${name} has the type ${show(type)}.`, example);
+  }
+  if (!hasHeader && !keepsOrder(columns)) throw usageError(LOST_ORDER, "Start each name with a letter.");
+}
