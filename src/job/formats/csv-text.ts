@@ -96,7 +96,8 @@ export function csvFields(row: string, { delimiter, formulaGuard, isPadded }: Cs
       continue;
     }
     const closing = closingQuote(row, opening);
-    if (closing < 0) throw jobError(`The quote that opens field ${fields.length + 1} is never closed.`, QUOTE_HINT);
+    if (closing < 0)
+      throw jobError(`The quote that opens field ${fields.length + 1} is never closed.`, QUOTE_HINT);
     end = pastPadding(closing + 1);
     if (end < row.length && !row.startsWith(delimiter, end)) {
       throw jobError(`Field ${fields.length + 1} goes on after its closing quote.`, QUOTE_HINT);

@@ -1,6 +1,8 @@
 export type DateOrder = "dmy" | "mdy";
 
-const MONTHS = "january february march april may june july august september october november december".split(" ");
+const MONTHS = "january february march april may june july august september october november december".split(
+  " ",
+);
 const YEAR_FIRST = /^(\d{4}|[+-]\d{6})[-/.](\d\d?)[-/.](\d\d?)(?!\d)|^(\d{4})(\d\d)(\d\d)(?!\d)/;
 const YEAR_LAST = /^(\d\d?)[-/.](\d\d?)[-/.](\d{4})(?!\d)/;
 const DAY_THEN_NAME = /^(?:[a-z]{3,9}, )?(\d\d?)[-/ ]([a-z]{3,9})\.?[-/ ](\d{4})(?!\d)/i;

@@ -27,10 +27,12 @@ const GROUPED = {
   ",": /^[+-]?[1-9]\d{0,2}(?:[.'’\s]\d{3})+(?:,\d*)?$/,
 };
 const NO_VALUE = /^\s*(?:(?:#?n\/?a|null|none|nan|\\N)\s*)?$/i;
-const DECIMAL_HINT = 'Say how numbers are written: { decimal: "." } for 1,234.5 or { decimal: "," } for 1.234,5.';
+const DECIMAL_HINT =
+  'Say how numbers are written: { decimal: "." } for 1,234.5 or { decimal: "," } for 1.234,5.';
 
 function misfit(value: unknown, type: Type<unknown>, hint?: string): HowdahError {
-  const isEmpty = value === undefined || value === null || (typeof value === "string" && NO_VALUE.test(value));
+  const isEmpty =
+    value === undefined || value === null || (typeof value === "string" && NO_VALUE.test(value));
   return jobError(
     `${show(value)} does not fit t.${type.name}.`,
     isEmpty
@@ -69,14 +71,15 @@ export function fieldParser(type: Type<unknown>, spelling: Spelling, doubtsPoint
     case "boolean":
     case "bytes":
     case "date": {
-      const parse = SCALARS[shape.kind];
-      const checksPoint = doubtsPoint && shape.kind === "number" && !spelling.decimal;
+      const { kind } = shape;
+      const parse = SCALARS[kind];
+      const checksPoint = doubtsPoint && kind === "number" && !spelling.decimal;
       return (text) => {
         if (checksPoint && MAYBE_GROUPED.test(text)) {
           throw jobError(`${show(text)} is ambiguous in a file with semicolons.`, DECIMAL_HINT);
         }
         const value = parse(text.trim(), spelling);
-        if (value === undefined) throw misfit(text, type, hintFor(shape.kind, text.trim(), spelling));
+        if (value === undefined) throw misfit(text, type, hintFor(kind, text.trim(), spelling));
         return value;
       };
     }
@@ -185,10 +188,12 @@ function fromJson(type: Type<unknown>, json: unknown): unknown {
       if (typeof json !== "string") break;
       return json;
     default: {
-      const value = isObject || json === null || json === undefined ? undefined : SCALARS[shape.kind](fieldText(json), {});
+      const value =
+        isObject || json === null || json === undefined
+          ? undefined
+          : SCALARS[shape.kind](fieldText(json), {});
       if (value !== undefined) return value;
     }
   }
   throw misfit(json, type);
 }
-

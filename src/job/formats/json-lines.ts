@@ -11,7 +11,8 @@ import { SKIP } from "./text-cursor.ts";
 
 export interface JsonLinesOptions extends TextOptions, CompressOptions {}
 
-export interface JsonLinesFormat<Read, Written = Read> extends InputFormat<Read>, OutputFormat<[record: Written], Read> {}
+export interface JsonLinesFormat<Read, Written = Read>
+  extends InputFormat<Read>, OutputFormat<[record: Written], Read> {}
 
 const SHOWN_ISSUES = 5;
 
@@ -23,11 +24,16 @@ export function jsonLines<Schema extends StandardSchemaV1>(
   options: JsonLinesOptions & { readonly schema: Schema },
 ): JsonLinesFormat<StandardSchemaV1.InferOutput<Schema>, StandardSchemaV1.InferInput<Schema>>;
 export function jsonLines<T = unknown>(options?: JsonLinesOptions): JsonLinesFormat<NoInfer<T>>;
-export function jsonLines(options: JsonLinesOptions & { readonly schema?: StandardSchemaV1 } = {}): JsonLinesFormat<unknown> {
+export function jsonLines(
+  options: JsonLinesOptions & { readonly schema?: StandardSchemaV1 } = {},
+): JsonLinesFormat<unknown> {
   checkOptions("jsonLines", options, { schema: "any", encoding: "string", ...COMPRESS_RULE });
   const { schema } = options;
   if (schema !== undefined && !("~standard" in Object(schema))) {
-    throw usageError("The schema of jsonLines() is not a Standard Schema.", "Use one from Zod, Valibot or ArkType.");
+    throw usageError(
+      "The schema of jsonLines() is not a Standard Schema.",
+      "Use one from Zod, Valibot or ArkType.",
+    );
   }
   const encoding = new Encoding(options.encoding);
   const parse = (line: string): unknown => {
@@ -49,7 +55,8 @@ export function jsonLines(options: JsonLinesOptions & { readonly schema?: Standa
       };
       return {
         write(row) {
-          if (row.length !== 1) throw unwritable(row, "JSON Lines takes one value a row", "Write them as one object.");
+          if (row.length !== 1)
+            throw unwritable(row, "JSON Lines takes one value a row", "Write them as one object.");
           write(row[0]);
         },
         writePair: ({ key, value }) => write({ key: key ?? null, value: value ?? null }),
@@ -85,5 +92,8 @@ function validated(schema: StandardSchemaV1, record: unknown): unknown {
     const names = path.map((step) => String(typeof step === "object" ? step.key : step));
     return names.length > 0 ? `${names.join(".")}: ${message}` : message;
   });
-  throw jobError(`The record does not fit the schema. ${issues.join("; ")}.`, "Correct the record or the schema.");
+  throw jobError(
+    `The record does not fit the schema. ${issues.join("; ")}.`,
+    "Correct the record or the schema.",
+  );
 }

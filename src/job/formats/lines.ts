@@ -68,5 +68,8 @@ const BLOCKS: Framing = {
 export function blocks(options: TextOptions = {}): InputFormat<string[]> {
   checkOptions("blocks", options, { encoding: "string" });
   const parse = (text: string): string[] | typeof SKIP => (BLANK.test(text) ? SKIP : text.split(/\r\n?|\n/));
-  return textInput({ encoding: new Encoding(options.encoding), framing: BLOCKS, parse }, after(WHOLE_BLANK_LINE, 256));
+  return textInput(
+    { encoding: new Encoding(options.encoding), framing: BLOCKS, parse },
+    after(WHOLE_BLANK_LINE, 256),
+  );
 }

@@ -33,7 +33,10 @@ export interface RecordsFormat<T> extends InputFormat<T>, OutputFormat<[value: T
 /** Howdah's own binary files, which pass values of any type exactly from one job to the next. */
 export function records<T>(type: Type<T>, options: CompressOptions = {}): RecordsFormat<T> {
   if (!isType(type)) {
-    throw usageError(`records() was given ${show(type)}.`, "Give it a type, such as t.tuple(t.string, t.int).");
+    throw usageError(
+      `records() was given ${show(type)}.`,
+      "Give it a type, such as t.tuple(t.string, t.int).",
+    );
   }
   checkOptions("records", options, COMPRESS_RULE);
   const reader: InputFormat<T> = {
@@ -107,7 +110,11 @@ async function checkHeader(reader: SourceReader, type: Type<unknown>): Promise<v
   }
 }
 
-async function* readBlocks<T>(source: ByteSource, split: RecordSplit, type: Type<T>): AsyncGenerator<Cursor<T>> {
+async function* readBlocks<T>(
+  source: ByteSource,
+  split: RecordSplit,
+  type: Type<T>,
+): AsyncGenerator<Cursor<T>> {
   const reader = new SourceReader(source, split.start);
   if (split.start === 0) await checkHeader(reader, type);
   const isLastSplit = split.start + split.length === split.fileBytes;
@@ -116,7 +123,8 @@ async function* readBlocks<T>(source: ByteSource, split: RecordSplit, type: Type
     const frame = await take(reader, FRAME_BYTES);
     const length = frame.readUInt32BE(LENGTH_AT);
     const isInPlace = frame.indexOf(MARKER) === 0 && frame.readUIntBE(OFFSET_AT, 6) === position;
-    if (!isInPlace || length > 2 * MAX_RECORD_BYTES) throw damaged(position, "a block is missing or out of place");
+    if (!isInPlace || length > 2 * MAX_RECORD_BYTES)
+      throw damaged(position, "a block is missing or out of place");
     const content = await take(reader, length);
     if (crc32(content) !== frame.readUInt32BE(CRC_AT)) throw damaged(position, "a block fails its checksum");
     if (length === 0) {
@@ -178,7 +186,10 @@ function blockWriter<T>(type: Type<T>, append: (data: Uint8Array) => void): RowW
       return;
     }
     if (length > MAX_RECORD_BYTES) {
-      throw jobError(`A record is longer than the limit of ${MAX_RECORD_BYTES / MIB} MiB.`, "Write it in parts.");
+      throw jobError(
+        `A record is longer than the limit of ${MAX_RECORD_BYTES / MIB} MiB.`,
+        "Write it in parts.",
+      );
     }
     out.reserve(4);
     out.bytes.copyWithin(start + 5, start + 1, out.position);
@@ -200,7 +211,10 @@ function blockWriter<T>(type: Type<T>, append: (data: Uint8Array) => void): RowW
   return {
     write(row) {
       if (row.length !== 1) {
-        throw jobError(`records() takes one value a row, but was given ${show(row)}.`, "Write them as one tuple.");
+        throw jobError(
+          `records() takes one value a row, but was given ${show(row)}.`,
+          "Write them as one tuple.",
+        );
       }
       write(row[0]);
     },

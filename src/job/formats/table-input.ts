@@ -55,7 +55,14 @@ async function cutTable(table: Table, file: FileInfo, splitBytes: number): Promi
   if (file.bytes === 0) return [];
   const layout = table.hasHeader
     ? await findLayout(file, encoding, dialects, names)
-    : { ...dialects[0], topRows: 0, names, positions: names.map((_, at) => at), isPadded: false, headerOffset: 0 };
+    : {
+        ...dialects[0],
+        topRows: 0,
+        names,
+        positions: names.map((_, at) => at),
+        isPadded: false,
+        headerOffset: 0,
+      };
   if (!layout) return [];
   const starts = layout.isQuoted
     ? await scannedStarts(file, splitBytes, encoding, layout)
@@ -64,7 +71,12 @@ async function cutTable(table: Table, file: FileInfo, splitBytes: number): Promi
 }
 
 /** Only reading from the top can tell a line end within quotes from one between rows. */
-async function scannedStarts(file: FileInfo, splitBytes: number, encoding: Encoding, layout: Layout): Promise<number[]> {
+async function scannedStarts(
+  file: FileInfo,
+  splitBytes: number,
+  encoding: Encoding,
+  layout: Layout,
+): Promise<number[]> {
   const starts = [0];
   if (isCompressed(file) || encoding.hidesAscii || file.bytes <= splitBytes) return starts;
   await using source = storageOf(file.location).open(file.location, 0, file.bytes);
@@ -103,7 +115,9 @@ function rowParser(table: Table, layout: Layout): (text: string) => unknown {
     if (names.length > 1 && fields[0]!.trim() === firstName && isHeader(fields)) {
       throw jobError(
         "This row holds the names of the columns, and might be a header or data.",
-        table.hasHeader ? "Remove the row, or give the joined files as separate inputs." : "Remove { header: false }.",
+        table.hasHeader
+          ? "Remove the row, or give the joined files as separate inputs."
+          : "Remove { header: false }.",
       );
     }
     return record;
@@ -136,7 +150,11 @@ function recordMaker(table: Table, layout: Layout): (fields: string[]) => unknow
   };
 }
 
-function wrongWidth({ hasHeader }: Table, { names, delimiter, isQuoted }: Layout, fields: string[]): HowdahError {
+function wrongWidth(
+  { hasHeader }: Table,
+  { names, delimiter, isQuoted }: Layout,
+  fields: string[],
+): HowdahError {
   const protection = isQuoted
     ? `A field that holds ${show(delimiter)} or a line end must be in double quotes.`
     : 'If fields are in quotes, as a spreadsheet saves them, use csv({ delimiter: "\\t" }).';

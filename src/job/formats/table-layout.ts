@@ -48,7 +48,10 @@ export function framingOf({ delimiter, isQuoted }: Dialect): Framing {
 
 /** People and programs differ in letter case, and in what they put between words. */
 export function looseName(name: string): string {
-  return name.normalize().toLowerCase().replace(/[\s_-]+/g, "");
+  return name
+    .normalize()
+    .toLowerCase()
+    .replace(/[\s_-]+/g, "");
 }
 
 /** Finds the header that has the columns, in the first dialect that shows one. Undefined for a file with no rows. */
@@ -60,7 +63,12 @@ export async function findLayout(
 ): Promise<Layout | undefined> {
   const head = await readHead(file, encoding);
   const fail = (line: number, message: string, ...hints: string[]): HowdahError =>
-    new HowdahError({ kind: "submission", message, place: `${displayed(file.location)}, line ${line}`, hints });
+    new HowdahError({
+      kind: "submission",
+      message,
+      place: `${displayed(file.location)}, line ${line}`,
+      hints,
+    });
   let closest: { row: TopRow; absent: string[] } | undefined;
   let unreadable: HowdahError | undefined;
   for (const dialect of dialects) {
@@ -80,10 +88,16 @@ export async function findLayout(
       }
       const repeated = columns.find((_, at) => matches[at]!.length > 1);
       if (repeated !== undefined) {
-        throw fail(row.line, `The header has the column ${show(repeated)} more than once.`, "Rename all but one.");
+        throw fail(
+          row.line,
+          `The header has the column ${show(repeated)} more than once.`,
+          "Rename all but one.",
+        );
       }
       // A title is skipped, but not what may be data, as in a file that was sorted with its header.
-      const data = above.find(({ cells }) => cells.length === row.cells.length && 2 * filled(cells) > cells.length);
+      const data = above.find(
+        ({ cells }) => cells.length === row.cells.length && 2 * filled(cells) > cells.length,
+      );
       if (data) {
         throw fail(
           data.line,
@@ -93,7 +107,14 @@ export async function findLayout(
       }
       const names = row.cells.map((cell) => cell.trim());
       const isPadded = names.length > 1 && row.cells.slice(1).every((cell) => cell.startsWith(" "));
-      return { ...dialect, topRows: row.count, headerOffset: row.offset, names, positions: matches.map(([at]) => at!), isPadded };
+      return {
+        ...dialect,
+        topRows: row.count,
+        headerOffset: row.offset,
+        names,
+        positions: matches.map(([at]) => at!),
+        isPadded,
+      };
     }
   }
   if (unreadable) throw unreadable;
@@ -115,7 +136,8 @@ function filled(cells: readonly string[]): number {
 }
 
 function positionsOf(column: string, cells: readonly string[]): number[] {
-  const where = (test: (cell: string) => boolean): number[] => cells.flatMap((cell, at) => (test(cell) ? [at] : []));
+  const where = (test: (cell: string) => boolean): number[] =>
+    cells.flatMap((cell, at) => (test(cell) ? [at] : []));
   const exact = where((cell) => cell.trim() === column);
   const loose = looseName(column);
   return exact.length > 0 ? exact : where((cell) => looseName(cell) === loose);
@@ -129,7 +151,10 @@ async function readHead(file: FileInfo, encoding: Encoding): Promise<Buffer> {
   const length = await readFully(converted ?? source, () => head);
   const whole = length < HEAD_BYTES ? length : LINES.wholeBytes(head);
   if (whole > 0 || length === 0) return head.subarray(0, whole);
-  throw jobError(`The header is longer than the limit of ${HEAD_BYTES / MIB} MiB.`, "Check that the file is a table.");
+  throw jobError(
+    `The header is longer than the limit of ${HEAD_BYTES / MIB} MiB.`,
+    "Check that the file is a table.",
+  );
 }
 
 /** The first rows that are not empty. */
@@ -145,7 +170,11 @@ async function* topRows(
     dialect.isQuoted ? csvFields(text, { ...dialect, formulaGuard: true }) : text.split(dialect.delimiter);
   let count = 0;
   let left = MAX_TITLE_ROWS;
-  for await (const cursor of readText(sourceOfChunks(chunks()), 0, { encoding, framing: framingOf(dialect), parse })) {
+  for await (const cursor of readText(sourceOfChunks(chunks()), 0, {
+    encoding,
+    framing: framingOf(dialect),
+    parse,
+  })) {
     for (;;) {
       if (left < 0) return;
       try {

@@ -15,12 +15,17 @@ export function startTable(table: Table, append: (data: string) => void): RowWri
   const toLine = lineWriter(table);
   const { columns } = table;
   if (!columns) {
-    return { write: (row) => append(toLine(row)), writePair: (pair) => append(toLine(pair.columns)), end() {} };
+    return {
+      write: (row) => append(toLine(row)),
+      writePair: (pair) => append(toLine(pair.columns)),
+      end() {},
+    };
   }
   const names = Object.keys(columns);
   const types = Object.values(columns);
   const places = names.map((name) => `the column ${name}`);
-  const write = (values: Fields): void => append(toLine(types.map((type, at) => typedField(type, values[at], places[at]!))));
+  const write = (values: Fields): void =>
+    append(toLine(types.map((type, at) => typedField(type, values[at], places[at]!))));
   const hasOrder = keepsOrder(columns);
   const writeInOrder = (values: Fields): void => {
     if (values.length !== names.length) {
@@ -35,7 +40,8 @@ export function startTable(table: Table, append: (data: string) => void): RowWri
   if (table.hasHeader) append(toLine(names));
   return {
     write(row) {
-      const only = row.length === 1 && typeof row[0] === "object" ? (row[0] as Record<string, unknown> | null) : null;
+      const only =
+        row.length === 1 && typeof row[0] === "object" ? (row[0] as Record<string, unknown> | null) : null;
       const isRecord = only && !Array.isArray(only) && (names.length > 1 || names[0]! in only);
       if (isRecord) write(names.map((name) => only[name]));
       else writeInOrder(row);
@@ -45,7 +51,8 @@ export function startTable(table: Table, append: (data: string) => void): RowWri
   };
 }
 
-export const LOST_ORDER = "The order of the columns is lost, because JavaScript moves names that are numbers to the front.";
+export const LOST_ORDER =
+  "The order of the columns is lost, because JavaScript moves names that are numbers to the front.";
 
 export function keepsOrder(columns: Columns): boolean {
   const names = Object.keys(columns);
@@ -53,8 +60,13 @@ export function keepsOrder(columns: Columns): boolean {
   return numbers.length === 0 || numbers.length === names.length;
 }
 
-function lineWriter({ dialects: [{ delimiter, isQuoted }], formulaGuard, decimal }: Table): (fields: Fields) => string {
+function lineWriter({
+  dialects: [{ delimiter, isQuoted }],
+  formulaGuard,
+  decimal,
+}: Table): (fields: Fields) => string {
   const toLine = isQuoted ? csvLineWriter({ delimiter, formulaGuard }) : tsvLine;
   if (decimal !== ",") return toLine;
-  return (fields) => toLine(fields.map((field) => (typeof field === "number" ? numberText(field).replace(".", ",") : field)));
+  return (fields) =>
+    toLine(fields.map((field) => (typeof field === "number" ? numberText(field).replace(".", ",") : field)));
 }

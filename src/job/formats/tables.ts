@@ -36,11 +36,14 @@ type MayBeMissing<Of> = { [Name in keyof Of]: undefined extends Infer<Of[Name]> 
 
 type WrittenRecord<Of> = Omit<TableRecord<Of>, MayBeMissing<Of>> & Partial<TableRecord<Of>>;
 
-type Intersection<Union> = (Union extends unknown ? (given: Union) => void : never) extends (given: infer All) => void
+type Intersection<Union> = (Union extends unknown ? (given: Union) => void : never) extends (
+  given: infer All,
+) => void
   ? All
   : never;
 
-type OneOf<Union> = Intersection<Union extends unknown ? () => Union : never> extends () => infer One ? One : never;
+type OneOf<Union> =
+  Intersection<Union extends unknown ? () => Union : never> extends () => infer One ? One : never;
 
 /** TypeScript knows how many properties an object has, but not their order. */
 type OneEach<Names, Value, Fields extends Value[] = []> = [Names] extends [never]
@@ -52,7 +55,8 @@ type TableRow<Of> =
   | [record: WrittenRecord<Of>]
   | (string extends keyof Of ? Field[] : Extract<OneEach<keyof Of, Infer<Of[keyof Of]>>, unknown[]>);
 
-export interface TableFormat<Of> extends InputFormat<TableRecord<Of>>, OutputFormat<TableRow<Of>, TableRecord<Of>> {}
+export interface TableFormat<Of>
+  extends InputFormat<TableRecord<Of>>, OutputFormat<TableRow<Of>, TableRecord<Of>> {}
 
 type AnyTable = InputFormat<unknown> & OutputFormat<never>;
 
@@ -75,20 +79,31 @@ const quoted = (delimiter: string): Dialect => ({ delimiter, isQuoted: true });
  * @example
  * csv({ columns: { id: t.int, day: t.date, note: t.optional(t.string) } })
  */
-export function csv<const Of extends Columns>(options: CsvOptions & { readonly columns: Of }): TableFormat<Of>;
+export function csv<const Of extends Columns>(
+  options: CsvOptions & { readonly columns: Of },
+): TableFormat<Of>;
 export function csv(options?: CsvOptions): InputFormat<string[]> & OutputFormat<Field[], string[]>;
 export function csv(options: CsvOptions & { readonly columns?: Columns } = {}): AnyTable {
   checkOptions("csv", options, { ...RULES, delimiter: "string", formulaGuard: "boolean" });
   const { delimiter, columns, formulaGuard = true } = options;
   if (delimiter !== undefined && (!/^[\0-\x7f]+$/.test(delimiter) || /["\r\n]/.test(delimiter))) {
-    throw usageError(`${show(delimiter)} cannot be a delimiter.`, "Use ASCII characters other than quotes and line ends.");
+    throw usageError(
+      `${show(delimiter)} cannot be a delimiter.`,
+      "Use ASCII characters other than quotes and line ends.",
+    );
   }
   const others = delimiter === undefined && columns ? [";", "\t", "|"].map(quoted) : [];
-  return tableFormat(options, { dialects: [quoted(delimiter ?? ","), ...others], formulaGuard, isEscaped: false });
+  return tableFormat(options, {
+    dialects: [quoted(delimiter ?? ","), ...others],
+    formulaGuard,
+    isEscaped: false,
+  });
 }
 
 /** Tab-separated values, as input or output: like `csv`, but with no quotes. `tsv()` is the default output. */
-export function tsv<const Of extends Columns>(options: TsvOptions & { readonly columns: Of }): TableFormat<Of>;
+export function tsv<const Of extends Columns>(
+  options: TsvOptions & { readonly columns: Of },
+): TableFormat<Of>;
 export function tsv(options?: TsvOptions): InputFormat<string[]> & OutputFormat<Field[], string>;
 export function tsv(options: TsvOptions & { readonly columns?: Columns } = {}): AnyTable {
   checkOptions("tsv", options, { ...RULES, unescape: "boolean" });

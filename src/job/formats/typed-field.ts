@@ -54,5 +54,7 @@ export function mapFields(
   convert: (type: Type<unknown>, value: unknown) => unknown,
 ): object {
   const members = value as Record<string, unknown>;
-  return Object.fromEntries(Object.entries(fields).map(([name, type]) => [name, convert(type, members[name])]));
+  return Object.fromEntries(
+    Object.entries(fields).map(([name, type]) => [name, convert(type, members[name])]),
+  );
 }

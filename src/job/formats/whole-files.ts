@@ -23,7 +23,9 @@ const SHOWN_BYTES = 200;
 
 /** Each file is one record. */
 export function wholeFiles(options: { readonly as: "bytes" }): InputFormat<WholeFile<Buffer>>;
-export function wholeFiles(options?: WholeFilesOptions & { readonly as?: "text" }): InputFormat<WholeFile<string>>;
+export function wholeFiles(
+  options?: WholeFilesOptions & { readonly as?: "text" },
+): InputFormat<WholeFile<string>>;
 export function wholeFiles(options: WholeFilesOptions = {}): InputFormat<WholeFile<unknown>> {
   checkOptions("wholeFiles", options, { as: ["text", "bytes"], encoding: "string" });
   const encoding = new Encoding(options.encoding);
@@ -43,7 +45,8 @@ export function wholeFiles(options: WholeFilesOptions = {}): InputFormat<WholeFi
               "Read it in parts, with a format such as lines() or blocks().",
             );
           }
-          cursor.record.content = options.as === "bytes" ? bytes : encoding.decode(bytes).replace(/^\ufeff/, "");
+          cursor.record.content =
+            options.as === "bytes" ? bytes : encoding.decode(bytes).replace(/^\ufeff/, "");
           return true;
         },
         offset: () => 0,

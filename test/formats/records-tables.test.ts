@@ -1,0 +1,246 @@
+import { gzipSync } from "node:zlib";
+import fc from "fast-check";
+import Papa from "papaparse";
+import { expect, expectTypeOf, test } from "vitest";
+import { csv, tsv } from "../../src/job/formats/index.ts";
+import { t } from "../../src/job/types/t.ts";
+import { WHOLE, fileReader, written, writtenPair } from "./records-driver.ts";
+
+const RUNS = { seed: 11, numRuns: 150 };
+const unit = fc.constantFrom(..."atn5é😀 ,;:\"'=-+\\\t\n\r\ufeff");
+const field = fc.string({ unit, maxLength: 6 });
+const splitBytes = fc.integer({ min: 1, max: 60 });
+const columns = { id: t.int, firstName: t.string, day: t.date };
+const ADA = { id: 1, firstName: "Ada", day: new Date("2025-07-31") };
+
+test("what another CSV library writes is read the same for any split size", async () => {
+  const files = fileReader();
+  const rows = fc.array(fc.tuple(fc.nat().map(String), field, field));
+  const style = fc.record({
+    delimiter: fc.constantFrom(",", ";", "\t"),
+    newline: fc.constantFrom("\n", "\r\n", "\r"),
+    quotes: fc.boolean(),
+  });
+  const format = csv({ columns: { a: t.string, b: t.string, c: t.string }, formulaGuard: false });
+  await fc.assert(
+    fc.asyncProperty(rows, style, splitBytes, async (data, config, bytes) => {
+      const content = Papa.unparse([["Title"], [""], ["a", "b", "c"], ...data], config);
+      expect(await files.records(format, content, bytes)).toEqual(data.map(([a, b, c]) => ({ a, b, c })));
+    }),
+    RUNS,
+  );
+});
+
+test("another CSV library reads what is written", () => {
+  fc.assert(
+    fc.property(fc.array(fc.tuple(field, field), { minLength: 1 }), (rows) => {
+      const content = written(csv({ formulaGuard: false }), rows).toString();
+      expect(Papa.parse(content.slice(0, -1), { delimiter: ",", newline: "\n" }).data).toEqual(rows);
+    }),
+    RUNS,
+  );
+});
+
+test("even malformed CSV gives the same records and errors for any split size", async () => {
+  const files = fileReader();
+  await fc.assert(
+    fc.asyncProperty(
+      fc.string({ unit: fc.constantFrom(...'a ,""\n\r'), maxLength: 80, size: "max" }),
+      splitBytes,
+      async (content, bytes) => {
+        const [whole, cut] = [await files.read(csv(), content), await files.read(csv(), content, bytes)];
+        expect([cut.records, cut.offsets, cut.bad.map(({ text }) => text)]).toEqual([
+          whole.records,
+          whole.offsets,
+          whole.bad.map(({ text }) => text),
+        ]);
+      },
+    ),
+    { ...RUNS, numRuns: 500 },
+  );
+});
+
+test("a large CSV with quoted newlines is read in many splits", async () => {
+  const rows = Array.from({ length: 20_000 }, (_, id) => ({ id, note: `a\n${id},"b"\r\n` }));
+  const format = csv({ columns: { id: t.int, note: t.string } });
+  const { records, splits } = await fileReader().read(
+    format,
+    written(
+      format,
+      rows.map((row): [typeof row] => [row]),
+    ),
+    50_000,
+  );
+  expect(records).toEqual(rows);
+  expect(splits).toBeGreaterThan(8);
+});
+
+const everyType = {
+  text: t.string,
+  int: t.optional(t.int),
+  number: t.number,
+  big: t.bigint,
+  flag: t.boolean,
+  date: t.date,
+  bytes: t.bytes,
+  json: t.json<string>(),
+  nested: t.map(t.int, t.struct({ at: t.array(t.tuple(t.date, t.bigint, t.number)) })),
+  set: t.custom({
+    as: t.array(t.string),
+    encode: (set: Set<string>) => [...set],
+    decode: (all) => new Set(all),
+  }),
+};
+const number = fc.double({ noNaN: true }).map((value) => value + 0);
+const date = fc.date({ noInvalidDate: true });
+const everyValue = fc.record(
+  {
+    text: field,
+    int: fc.option(fc.maxSafeInteger(), { nil: undefined }),
+    number,
+    big: fc.bigInt(),
+    flag: fc.boolean(),
+    date,
+    bytes: fc.uint8Array(),
+    json: field,
+    nested: fc
+      .array(
+        fc.tuple(
+          fc.integer(),
+          fc.record({ at: fc.array(fc.tuple(date, fc.bigInt(), number), { maxLength: 2 }) }),
+        ),
+        { maxLength: 2 },
+      )
+      .map((all) => new Map(all)),
+    set: fc.array(field).map((all) => new Set(all)),
+  },
+  { noNullPrototype: true },
+);
+
+test.each([
+  ["CSV", csv({ columns: everyType })],
+  ["CSV with decimal commas", csv({ columns: everyType, decimal: "," })],
+  ["CSV with a long delimiter", csv({ columns: everyType, delimiter: "::", header: false })],
+  ["TSV", tsv({ columns: everyType, unescape: true })],
+])("%s makes the round trip with every type", async (_, format) => {
+  const files = fileReader();
+  await fc.assert(
+    fc.asyncProperty(
+      fc.array(everyValue, { maxLength: 4 }),
+      fc.integer({ min: 1, max: 2000 }),
+      async (rows, bytes) => {
+        const content = written(
+          format,
+          rows.map((row): [typeof row] => [row]),
+        );
+        expect(await files.records(format, content, bytes)).toEqual(rows);
+        expect(await files.records(format.reader, content, bytes)).toEqual(rows);
+      },
+    ),
+    { ...RUNS, numRuns: 60 },
+  );
+});
+
+test("an output's own reader keeps rows that are empty or spell the header", async () => {
+  const files = fileReader();
+  const options = { columns: { a: t.string, b: t.string } };
+  const rows = [
+    { a: "", b: "" },
+    { a: "a", b: "b" },
+    { a: " ", b: "\\n\n" },
+  ];
+  for (const format of [csv(options), tsv(options)]) {
+    expect(
+      await files.records(
+        format.reader,
+        written(
+          format,
+          rows.map((row): [typeof row] => [row]),
+        ),
+      ),
+    ).toEqual(rows);
+  }
+});
+
+test("TSV changes only the text that it must", async () => {
+  expect(
+    written(tsv(), [["C:\\dir\\", "a\tb\r\n", "\\t", 0.1 + 0.2, 2n ** 70n, null, [1], true]]).toString(),
+  ).toBe("C:\\dir\\\ta\\tb\\r\\n\t\\\\t\t0.30000000000000004\t1180591620717411303424\t\t[1]\ttrue\n");
+  expect(await fileReader().records(tsv(), 'C:\\temp\t"x"')).toEqual([["C:\\temp", '"x"']]);
+  for (const value of [NaN, new Date(NaN), "😀".slice(1), () => 1]) {
+    expect(() => written(tsv(), [[value]])).toThrow("cannot be written");
+  }
+});
+
+test("text stays text in a spreadsheet, and numbers stay numbers", () => {
+  expect(written(csv(), [["=1+1", " @x", "+44 20", "-2+3", -5, "-5.25", "it's"]]).toString()).toBe(
+    `"'=1+1","' @x","'+44 20","'-2+3",-5,-5.25,it's\n`,
+  );
+});
+
+test("write takes an object or the fields, and checks them", () => {
+  const format = csv({ columns: { id: t.int, note: t.optional(t.string) } });
+  expect(written(format, [[{ id: 1 }], [2, "b"]]).toString()).toBe("id,note\n1,\n2,b\n");
+  expect(writtenPair(format, 3, "c").toString()).toBe("id,note\n3,c\n");
+  expect(() => written(format, [[1.5, "a"]])).toThrow("In the column id: 1.5 does not fit t.int");
+  // @ts-expect-error There are two columns.
+  expect(() => written(format, [[1, "a", "b"]])).toThrow("3 fields");
+  // @ts-expect-error The id is needed.
+  expect(() => written(format, [[{ note: "a" }]])).toThrow("In the column id");
+});
+
+test.each([
+  "id,firstName,day\n1,Ada,2025-07-31",
+  "\ufeffID;First Name;Day\r\n1;Ada;31.07.2025\r\n;;\r\n\r\n",
+  "Staff,,,\n\nday,extra,first_name,id\n31 Jul 2025,x,Ada,1.0\n",
+  'id, firstName, day\n 1, Ada, "July 31, 2025"\n',
+  "id|firstName|day|\n1|Ada|2025-07-31T02:00+02:00\nid|firstName|day|\n",
+])("a file saved as %j gives the clean result", async (content) => {
+  const records = await fileReader().records(csv({ columns, dateOrder: "dmy" }), content, 5);
+  expectTypeOf(records).toEqualTypeOf<{ id: number; firstName: string; day: Date }[]>();
+  expect(records).toEqual([ADA]);
+});
+
+test("a compressed table has a header too", async () => {
+  const content = gzipSync("id\tfirstName\tday\n1\tAda\t2025-07-31\n");
+  expect(await fileReader().records(tsv({ columns }), content, WHOLE, "in.gz")).toEqual([ADA]);
+});
+
+test.each([
+  ["id,name,day\n", "no column 'firstName'. It has 'id', 'name', 'day'"],
+  ["id,id,firstName,day\n", "more than once"],
+  ["1,Ada,2025-07-31\nid,firstName,day\n", "looks like data"],
+  ["id,firstName,day\n1,Ada,01/02/2025", "dateOrder"],
+  ["id,firstName,day\n1,Ada,2025-02-30", "a real date"],
+  ["id,firstName,day\n,Ada,2025-07-31", "t.optional(t.int)"],
+  ["id,firstName,day\n1.000,Ada,2025-07-31", "decimal"],
+  ["id,firstName,day\n9007199254740993,Ada,2025-07-31", "t.bigint"],
+  ["id,firstName,day\n1,Lovelace, Ada,2025-07-31", "4 fields, but the header has 3"],
+  ['id,firstName,day\n1,"Ada,2025-07-31\n', "never closed"],
+  ['id,firstName,day\n1,"A"da,2025-07-31\n', "after its closing quote"],
+])("%j is refused with its cause", async (content, cause) => {
+  expect(await fileReader().refusal(csv({ columns }), content)).toContain(cause);
+});
+
+test("a number's marks are never guessed", async () => {
+  const files = fileReader();
+  const prices = { item: t.string, price: t.number };
+  expect(await files.refusal(csv({ columns: prices }), "item;price\na;1.234")).toContain("decimal");
+  expect(await files.refusal(csv({ columns: prices }), "item;price\na;1,5")).toContain("decimal");
+  expect(await files.records(csv({ columns: prices, decimal: "," }), "item;price\na;1.234,5")).toEqual([
+    { item: "a", price: 1234.5 },
+  ]);
+});
+
+test("a bad row has its first line and its text, and reading goes on", async () => {
+  const content = 'id,note\n1,"a\nb"\nx,"c\r\nd"\nNA,NA\n';
+  expect(
+    await fileReader().read(csv({ columns: { id: t.optional(t.int), note: t.optional(t.string) } }), content),
+  ).toMatchObject({
+    records: [
+      { id: 1, note: "a\nb" },
+      { id: undefined, note: "NA" },
+    ],
+    bad: [{ line: 4, text: 'x,"c\r\nd"', error: expect.stringContaining("In the column id: 'x'") }],
+  });
+});
