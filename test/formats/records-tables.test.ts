@@ -7,7 +7,7 @@ import { t } from "../../src/job/types/t.ts";
 import { WHOLE, fileReader, written, writtenPair } from "./records-driver.ts";
 
 const RUNS = { seed: 11, numRuns: 150 };
-const unit = fc.constantFrom(..."atn5é😀 ,;:\"'=-+\\\t\n\r\ufeff");
+const unit = fc.constantFrom(...Array.from("atn5é😀 ,;:\"'=-+\\\t\n\r\ufeff"));
 const field = fc.string({ unit, maxLength: 6 });
 const splitBytes = fc.integer({ min: 1, max: 60 });
 const columns = { id: t.int, firstName: t.string, day: t.date };
@@ -45,7 +45,7 @@ test("even malformed CSV gives the same records and errors for any split size", 
   const files = fileReader();
   await fc.assert(
     fc.asyncProperty(
-      fc.string({ unit: fc.constantFrom(...'a ,""\n\r'), maxLength: 80, size: "max" }),
+      fc.string({ unit: fc.constantFrom(...Array.from('a ,""\n\r')), maxLength: 80, size: "max" }),
       splitBytes,
       async (content, bytes) => {
         const [whole, cut] = [await files.read(csv(), content), await files.read(csv(), content, bytes)];
@@ -243,4 +243,17 @@ test("a bad row has its first line and its text, and reading goes on", async () 
     ],
     bad: [{ line: 4, text: 'x,"c\r\nd"', error: expect.stringContaining("In the column id: 'x'") }],
   });
+});
+
+test("quotes that a spreadsheet may have put in a TSV file are never guessed at", async () => {
+  const files = fileReader();
+  const options = { columns: { id: t.int, note: t.string } };
+  const content = 'id\tnote\n1\t"5"" disk"\n';
+  expect(await files.refusal(tsv(options), content)).toContain("quotes: true");
+  expect(await files.records(tsv({ ...options, quotes: true }), content)).toEqual([
+    { id: 1, note: '5" disk' },
+  ]);
+  expect(await files.records(tsv({ ...options, quotes: false }), content)).toEqual([
+    { id: 1, note: '"5"" disk"' },
+  ]);
 });

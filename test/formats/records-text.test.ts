@@ -144,3 +144,9 @@ test("a schema checks what is read and what is written", async () => {
   // @ts-expect-error The schema wants a number.
   expect(() => written(format, [[{ id: "1" }]])).toThrow("does not fit the schema");
 });
+
+test("a JSON array on one line is not taken for JSON Lines", async () => {
+  const files = fileReader();
+  expect(await files.refusal(jsonLines(), '[{"id":1},{"id":2}]\n')).toContain("one JSON array");
+  expect(await files.records(jsonLines(), '[{"id":1}]\n[{"id":2}]\n')).toHaveLength(2);
+});

@@ -94,7 +94,8 @@ function takesAnyWord({ shape }: Type<unknown>): boolean {
 }
 
 /** With a point as its decimal mark, and no grouping. */
-function plainNumber(text: string, { decimal }: Spelling): string {
+function plainNumber(spelt: string, { decimal }: Spelling): string {
+  const text = spelt.startsWith("−") ? `-${spelt.slice(1)}` : spelt;
   if (!decimal) return text;
   if (GROUPED[decimal].test(text)) {
     return text.replace(/[^\d+-]/g, (mark) => (mark === decimal ? "." : ""));

@@ -1,5 +1,6 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { jobError, usageError } from "../../base/errors.ts";
+import { codecOf } from "../../codecs/codec.ts";
 import { Encoding, type TextOptions } from "./encoding.ts";
 import { jsonText, unwritable } from "./field-text.ts";
 import type { InputFormat, OutputFormat } from "./format.ts";
@@ -7,7 +8,7 @@ import { parseJson } from "./json-text.ts";
 import { textInput } from "./lines.ts";
 import { COMPRESS_RULE, type CompressOptions, checkOptions, checkWritable, extensionOf } from "./options.ts";
 import { LINES } from "./pieces.ts";
-import { SKIP } from "./text-cursor.ts";
+import { SKIP, readText } from "./text-cursor.ts";
 
 export interface JsonLinesOptions extends TextOptions, CompressOptions {}
 
@@ -15,6 +16,7 @@ export interface JsonLinesFormat<Read, Written = Read>
   extends InputFormat<Read>, OutputFormat<[record: Written], Read> {}
 
 const SHOWN_ISSUES = 5;
+const BOM_AND_CRLF_BYTES = 5;
 
 /**
  * One JSON value on each line, as input or output. A `schema` from Zod, Valibot, ArkType or any other
@@ -44,6 +46,11 @@ export function jsonLines(
   const reader = textInput({ encoding, framing: LINES, parse });
   return {
     ...reader,
+    read(source, split, context) {
+      if (schema || split.start > 0 || codecOf(split.file)) return reader.read(source, split, context);
+      const parseTop = (line: string): unknown => unlessWholeArray(parse(line), line, split.fileBytes);
+      return readText(source, 0, { encoding, framing: LINES, parse: parseTop });
+    },
     reader,
     codec: extensionOf(options),
     start(append) {
@@ -64,6 +71,16 @@ export function jsonLines(
       };
     },
   };
+}
+
+/** A .json file that is all on one line would otherwise pass for a single record. */
+function unlessWholeArray(record: unknown, line: string, fileBytes: number): unknown {
+  if (!Array.isArray(record) || Buffer.byteLength(line) + BOM_AND_CRLF_BYTES < fileBytes) return record;
+  if (typeof record[0] !== "object" || record[0] === null || Array.isArray(record[0])) return record;
+  throw jobError(
+    "The file is one JSON array, not a value on each line.",
+    "Convert it with jq -c '.[]'. If the array is meant to be one record, give jsonLines() a schema.",
+  );
 }
 
 function parseLine(text: string): unknown {

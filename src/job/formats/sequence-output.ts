@@ -93,8 +93,11 @@ function encoder(
       `Set ${role}Class to one of ${allowed.join(", ")}.`,
     );
   }
-  const { className, serialise } = WRITABLES[name];
-  return { className, encode: (value) => serialise(content(name, typedField(type, value, `the ${role}`))) };
+  const writable = WRITABLES[name];
+  return {
+    className: writable.className,
+    encode: (value) => writable.serialise(content(name, typedField(type, value, `the ${role}`))),
+  };
 }
 
 function content(name: WritableClass, field: unknown): Buffer {

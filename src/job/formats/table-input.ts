@@ -25,6 +25,8 @@ export interface Table extends Spelling {
   readonly dialects: readonly [Dialect, ...Dialect[]];
   readonly formulaGuard: boolean;
   readonly isEscaped: boolean;
+  /** Nothing says whether quotes around a field of a TSV file are part of it. */
+  readonly doubtsQuotes: boolean;
   /** Howdah wrote the files, so every row is a record, even one that is empty or spells the header. */
   readonly isOwn: boolean;
 }
@@ -94,6 +96,10 @@ function rowParser(table: Table, layout: Layout): (text: string) => unknown {
   const style = { delimiter, isPadded, formulaGuard: table.formulaGuard };
   const toRecord = table.columns ? recordMaker(table, layout) : (fields: string[]) => fields;
   const looseNames = names.map(looseName);
+  const types = Object.values(table.columns ?? {});
+  const textPositions = layout.positions.filter((_, at) => types[at]!.shape.kind !== "json");
+  const textFields = (fields: string[]): string[] =>
+    table.columns ? textPositions.map((at) => fields[at] ?? "") : fields;
   const firstName = names[0];
   const isHeader = (fields: string[]): boolean =>
     fields.length === names.length && fields.every((field, at) => looseName(field) === looseNames[at]);
@@ -104,6 +110,7 @@ function rowParser(table: Table, layout: Layout): (text: string) => unknown {
     else if (!isQuoted && isPadded) fields = fields.map((field) => field.trim());
     if (table.isOwn) return toRecord(fields);
     if (isGap(text, fields, delimiter)) return SKIP;
+    if (!isQuoted && table.doubtsQuotes && text.includes('"')) checkUnquoted(textFields(fields));
     let record: unknown;
     try {
       record = toRecord(fields);
@@ -122,6 +129,19 @@ function rowParser(table: Table, layout: Layout): (text: string) => unknown {
     }
     return record;
   };
+}
+
+/** Spreadsheets and CSV libraries put quotes around a TSV field that holds a quote, and some around a comma. */
+function checkUnquoted(fields: readonly string[]): void {
+  for (const field of fields) {
+    if (!field.startsWith('"') || !field.endsWith('"')) continue;
+    const inner = field.slice(1, -1);
+    if (!/[",]/.test(inner) || inner.replaceAll('""', "").includes('"')) continue;
+    throw jobError(
+      `The quotes around ${show(field)} may or may not be part of the field.`,
+      "Use tsv({ quotes: true }) if a spreadsheet or a CSV library saved the file, or { quotes: false } to keep them.",
+    );
+  }
 }
 
 /** A blank line, or a spreadsheet's empty row. A row whose first field alone is quoted is meant to be empty. */
@@ -157,7 +177,7 @@ function wrongWidth(
 ): HowdahError {
   const protection = isQuoted
     ? `A field that holds ${show(delimiter)} or a line end must be in double quotes.`
-    : 'If fields are in quotes, as a spreadsheet saves them, use csv({ delimiter: "\\t" }).';
+    : "If fields are in quotes, as a spreadsheet saves them, use tsv({ quotes: true }).";
   return jobError(
     `The row has ${plural(fields.length, "field")}, but ${hasHeader ? "the header" : "`columns`"} has ${names.length}.`,
     `Fields are separated by ${show(delimiter)}, and every row needs them all. ${protection}`,

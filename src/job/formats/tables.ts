@@ -27,6 +27,11 @@ export interface CsvOptions extends TableOptions {
 export interface TsvOptions extends TableOptions {
   /** Reads `\t`, `\n` and `\r` as the characters that Howdah's TSV output writes so. */
   readonly unescape?: boolean;
+  /**
+   * Whether fields may be in quotes, as spreadsheets save them. Until this says, a field such as
+   * `"Smith, John"` is an error.
+   */
+  readonly quotes?: boolean;
 }
 
 /** The record of a row with these columns. */
@@ -97,6 +102,7 @@ export function csv(options: CsvOptions & { readonly columns?: Columns } = {}): 
     dialects: [quoted(delimiter ?? ","), ...others],
     formulaGuard,
     isEscaped: false,
+    doubtsQuotes: false,
   });
 }
 
@@ -106,19 +112,21 @@ export function tsv<const Of extends Columns>(
 ): TableFormat<Of>;
 export function tsv(options?: TsvOptions): InputFormat<string[]> & OutputFormat<Field[], string>;
 export function tsv(options: TsvOptions & { readonly columns?: Columns } = {}): AnyTable {
-  checkOptions("tsv", options, { ...RULES, unescape: "boolean" });
-  const others = options.columns ? ["\t", ",", ";", "|"].map(quoted) : [];
+  checkOptions("tsv", options, { ...RULES, unescape: "boolean", quotes: "boolean" });
+  const { quotes, unescape = false } = options;
+  const others = options.columns && quotes !== false ? ["\t", ",", ";", "|"].map(quoted) : [];
   const format = tableFormat(options, {
-    dialects: [{ delimiter: "\t", isQuoted: false }, ...others],
+    dialects: [{ delimiter: "\t", isQuoted: quotes ?? false }, ...others],
     formulaGuard: false,
-    isEscaped: options.unescape ?? false,
+    isEscaped: unescape,
+    doubtsQuotes: quotes === undefined && !unescape,
   });
-  return options.columns ? format : { ...format, reader: lines() };
+  return options.columns || quotes ? format : { ...format, reader: lines() };
 }
 
 function tableFormat(
   options: TableOptions & { readonly columns?: Columns },
-  syntax: Pick<Table, "dialects" | "formulaGuard" | "isEscaped">,
+  syntax: Pick<Table, "dialects" | "formulaGuard" | "isEscaped" | "doubtsQuotes">,
 ): AnyTable {
   const { columns, header: hasHeader = columns !== undefined, decimal, dateOrder, missing } = options;
   if (columns) checkColumns(columns, hasHeader);
