@@ -3,6 +3,7 @@ import { MIB, formatCount } from "../base/units.ts";
 import { codecOf } from "../codecs/codec.ts";
 import type { Configuration } from "../config/configuration.ts";
 import type { Split } from "../formats/split.ts";
+import { displayed } from "../storage/location.ts";
 import type { FileInfo, Location } from "../storage/storage.ts";
 import type { PlannedSplit } from "./plan.ts";
 
@@ -53,6 +54,26 @@ export function cutFiles(
     splits.push({ file, fileBytes, start, length: fileBytes - start });
   }
   return splits;
+}
+
+/** Says why a job has fewer map tasks than the user asked for, or than its size calls for. */
+export function warnOfUnsplitFile(
+  files: readonly FileInfo[],
+  splitCount: number,
+  conf: Configuration,
+  warn: (text: string) => void,
+): void {
+  const totalBytes = files.reduce((sum, file) => sum + file.bytes, 0);
+  const wanted = Math.max(conf.integer("mapreduce.job.maps", 1), Math.floor(totalBytes / HDFS_BLOCK_BYTES));
+  if (splitCount >= wanted) return;
+  const file = files.find(
+    ({ location, bytes }) => bytes > totalBytes / wanted && !isSplittableText(location),
+  );
+  if (!file) return;
+  warn(
+    `${displayed(file.location)} gets one mapper, because a ${codecOf(file.location)!.extension} file cannot be split. ` +
+      "For more, unpack it, cut it into several files, or compress it with bzip2.",
+  );
 }
 
 export function checkSplitCount(count: number, hint: string): void {

@@ -9,6 +9,7 @@ import { listInputs } from "./inputs.ts";
 import { type Plan, type ReduceStage, newJobId } from "./plan.ts";
 import { type ShippingRequest, planShipping } from "./shipping.ts";
 import { reducerCount, shuffleSizes } from "./shuffle-settings.ts";
+import { warnOfUnsplitFile } from "./splits.ts";
 import { planKeys } from "./streaming-keys.ts";
 import { planOutput } from "./streaming-output.ts";
 import { StepPlanner } from "./streaming-scripts.ts";
@@ -44,6 +45,7 @@ export async function planStreamingJob(
     warn(`${MAX_LINE_LENGTH} has no effect: Hadoop would skip longer lines, and here every line is read.`);
   const steps = new StepPlanner({ conf, commandEnvironment, shipped: given, warn });
   const { sources, splits, ...mapped } = await planSources(files, request.commands.mapper, conf, steps);
+  warnOfUnsplitFile(files, splits.length, conf, warn);
   const commands = reducers > 0 ? request.commands : {};
   // As on Hadoop, `aggregate` is its own combiner, and replaces any other.
   const aggregates = commands.reducer?.toLowerCase() === "aggregate";

@@ -22,9 +22,16 @@ export interface Command {
   readonly unshipped: readonly ShippedFile[];
 }
 
-/** As Hadoop's PipeMapRed: spaces and quotes end words, empty words vanish, and backslash is ordinary. */
-export function splitWords(command: string): string[] {
-  const words = [...command.matchAll(/'([^']*)'?|"([^"]*)"?|[^ '"]+/g)];
+/**
+ * As Hadoop's PipeMapRed: spaces and quotes end words, empty words vanish, and backslash is ordinary.
+ * Outside quotes a command may also be folded over indented lines, with or without a backslash.
+ */
+function splitWords(command: string): string[] {
+  const unfolded = command.replace(
+    /('[^']*'?|"[^"]*"?)|\\?\r?\n[ \t]*/g,
+    (_, quoted?: string) => quoted ?? " ",
+  );
+  const words = [...unfolded.matchAll(/'([^']*)'?|"([^"]*)"?|[^ '"]+/g)];
   return words.map(([word, single, double]) => single ?? double ?? word).filter(Boolean);
 }
 

@@ -1,6 +1,7 @@
 import type { ByteSource } from "../base/bytes.ts";
 import type { Counters } from "../base/counters.ts";
 import { killGroup } from "../base/process-group.ts";
+import { plural } from "../base/units.ts";
 import { type Lines, readPrintedLines } from "../formats/lines.ts";
 import type { Split } from "../formats/split.ts";
 import { parseLines } from "../formats/text-records.ts";
@@ -91,7 +92,8 @@ export async function* runScript<Batch>(
     }
     if (outputFault) throw outputFault;
     if (fed.linesUnread > 0) {
-      const text = `The ${script.role} ended before it had read all its input. On a large input, Hadoop fails such a task.`;
+      const unread = script.wire ? "" : `: ${plural(fed.linesUnread, "record")} went unread`;
+      const text = `The ${script.role} ended before it had read all its input${unread}. On a large input, Hadoop fails such a task.`;
       await context.report({ kind: "warning", text });
     }
   } finally {

@@ -85,3 +85,23 @@ test.each([
 test.each(["a++", "[a-z&&[^b]]", "(", "\\G"])("the Java pattern %s is refused, not misread", (pattern) => {
   expect(() => javaRegex(pattern, "my.setting")).toThrow(/my.setting/);
 });
+
+test("TotalOrderPartitioner cuts by the job's comparator", async () => {
+  const numeric = [
+    "-D",
+    `mapred.output.key.comparator.class=${LIB}.KeyFieldBasedComparator`,
+    "-D",
+    "mapred.text.key.comparator.options=-nr",
+  ];
+  const box = jobs({ in: "9\n100\n" });
+  await box.part(...numeric, "-mapper", "cat", "-outputformat", "SequenceFileOutputFormat");
+  box.write("cuts", bytes(box.read("out/part-00000", "latin1")));
+  box.write("in", "5\n1000\n20\n9\n100\n");
+  const cuts = ["-D", "mapreduce.totalorderpartitioner.path=cuts", "-partitioner", "TotalOrderPartitioner"];
+  await box.part(...numeric, ...cuts, "-mapper", "cat", "-numReduceTasks", "3");
+  expect([0, 1, 2].map((part) => box.read(`out/part-0000${part}`))).toEqual([
+    "1000\t\n",
+    "100\t\n20\t\n",
+    "9\t\n5\t\n",
+  ]);
+});

@@ -84,13 +84,11 @@ async function* readFrames(
     const filled = rest.length + (await readFully(printed, () => buffer.subarray(rest.length)));
     isLast = filled < buffer.length;
     const bytes = buffer.subarray(0, filled);
+    const text = bytes.toString("latin1");
     let at = 0;
     try {
       for (let keyEnd, end; (keyEnd = endOf(bytes, at)) >= 0 && (end = endOf(bytes, keyEnd)) >= 0; at = end) {
-        out.emit(
-          bytes.toString("latin1", at + skipped, keyEnd),
-          bytes.toString("latin1", keyEnd + skipped, end),
-        );
+        out.emit(text.slice(at + skipped, keyEnd), text.slice(keyEnd + skipped, end));
         done += end - at;
       }
       checkRecordLength(filled - at);
