@@ -20,12 +20,16 @@ export function parseDate(text: string, order: DateOrder | undefined): Date | un
   const parts = dayParts(text, order);
   if (!parts) return undefined;
   const [matched, year, month, day] = parts;
-  const midnight = new Date(0);
-  midnight.setUTCFullYear(year, month - 1, day);
-  if (midnight.getUTCMonth() !== month - 1 || midnight.getUTCDate() !== day) return undefined;
-  if (matched.length === text.length) return midnight;
-  const date = new Date(midnight.getTime() + timeMs(text.slice(matched.length)));
+  if (month < 1 || month > 12 || day < 1) return undefined;
+  const midnight = midnightMs(year, month, day);
+  if (day > 28 && midnight >= midnightMs(year, month + 1, 1)) return undefined;
+  const date = new Date(midnight + (matched.length < text.length ? timeMs(text.slice(matched.length)) : 0));
   return Number.isNaN(date.getTime()) ? undefined : date;
+}
+
+function midnightMs(year: number, month: number, day: number): number {
+  // Date.UTC takes a year from 0 to 99 for one in the 1900s.
+  return year >= 100 ? Date.UTC(year, month - 1, day) : new Date(0).setUTCFullYear(year, month - 1, day);
 }
 
 type DayParts = [matched: string, year: number, month: number, day: number];

@@ -27,6 +27,10 @@ const GROUPED = {
   ",": /^[+-]?[1-9]\d{0,2}(?:[.'’\s]\d{3})+(?:,\d*)?$/,
 };
 const NO_VALUE = /^\s*(?:(?:#?n\/?a|null|none|nan|\\N)\s*)?$/i;
+const BOOLEANS = new Map([
+  ...["true", "t", "yes", "y", "1"].map((word) => [word, true] as const),
+  ...["false", "f", "no", "n", "0"].map((word) => [word, false] as const),
+]);
 const DECIMAL_HINT =
   'Say how numbers are written: { decimal: "." } for 1,234.5 or { decimal: "," } for 1.234,5.';
 
@@ -125,8 +129,7 @@ const SCALARS: Readonly<Record<ParsedKind, (text: string, spelling: Spelling) =>
     return undefined;
   },
   boolean(text) {
-    if (/^(?:true|t|yes|y|1)$/i.test(text)) return true;
-    return /^(?:false|f|no|n|0)$/i.test(text) ? false : undefined;
+    return BOOLEANS.get(text.toLowerCase());
   },
   bytes(text) {
     const bytes = Buffer.from(text, "base64");
