@@ -25,7 +25,8 @@ export async function openTextSplit(
   // split. Both neighbours look for the same record end, so no record is lost or read twice.
   const limit = split.start + split.length;
   const offset = split.start === 0 ? 0 : await findRecordEnd(split, split.start, delimiter);
-  const end = offset > limit ? offset : await findRecordEnd(split, limit, delimiter);
+  const ownsNothing = offset - (delimiter?.length ?? 1) >= limit;
+  const end = ownsNothing ? offset : await findRecordEnd(split, limit, delimiter);
   return { ...(await openDecoded(split.file, offset, end, onRead)), offset };
 }
 
