@@ -5,6 +5,7 @@ export { prependOrder } from "./order";
 export { fitRecords, indexRecords, gatherRecords, seekKey } from "./run";
 export { sortEntries } from "./sort";
 export { startMerge, mergeRecords } from "./merge";
+export { foldRecords, rehashRecords } from "./fold";
 export { results } from "./results";
 
 /** The first address that the host may use. */

@@ -12,7 +12,7 @@
 // tree (u64 slots, three for each run).
 import { commonPrefix, copy, leadingBytes, precedes } from "./bytes";
 import { headOf, LONG_HEADER_BYTES, keyLength, keyStart, plainBytes, recordBytes } from "./record";
-import { keepAlive, reportGroups, reportRecords } from "./results";
+import { keepAlive, reportGroupSizes, reportGroups, reportRecords } from "./results";
 
 const RUN_BITS: u64 = 10;
 const RUN_MASK: u64 = (1 << RUN_BITS) - 1;
@@ -94,6 +94,11 @@ export function mergeRecords(cursors: usize, runs: u32, tree: usize, out: usize,
   let groups: u32 = 0;
   let descents: u32 = 0;
   let touched: u32 = 0;
+  let continued: u32 = 0;
+  let largest: u32 = 0;
+  let largestAt: usize = 0;
+  let lastFrom: u32 = 0;
+  let lastAt: usize = 0;
   let status = FINISHED;
   let winner = load<u64>(tree);
   while (winner < EXHAUSTED) {
@@ -109,18 +114,29 @@ export function mergeRecords(cursors: usize, runs: u32, tree: usize, out: usize,
       status = <i32>run;
       break;
     }
+    let placed = to;
     if (bytes <= outEnd - to) {
       to = copy(to, record, bytes);
     } else if (count == 0) {
-      start = record;
+      placed = start = record;
       to = next;
     } else {
       status = OUTPUT_FULL;
       break;
     }
+    if (winner > RUN_MASK) {
+      if (groups == 0) {
+        continued = count;
+      } else if (count - lastFrom > largest) {
+        largest = count - lastFrom;
+        largestAt = lastAt;
+      }
+      groups++;
+      lastFrom = count;
+      lastAt = placed;
+    }
     count++;
     plain += plainBytes(record, head);
-    groups += u32(winner > RUN_MASK);
     store<u32>(cursor, next);
     // More runs than the processor follows by itself: fetch what this one will need next time.
     touched += <u32>load<u8>(next, 128) + <u32>load<u8>(next, 192);
@@ -161,6 +177,7 @@ export function mergeRecords(cursors: usize, runs: u32, tree: usize, out: usize,
   store<u64>(tree, winner);
   reportRecords(start, to, count, plain);
   reportGroups(groups, descents);
+  reportGroupSizes(groups ? continued : count, largest, largestAt, count - lastFrom, lastAt);
   keepAlive(touched);
   return status;
 }

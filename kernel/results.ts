@@ -1,5 +1,5 @@
 /** What a call reports beside its return value. `Result` in src/wasm/exports.ts mirrors the layout. */
-export const results: usize = memory.data(32, 16);
+export const results: usize = memory.data(64, 16);
 
 function report(slot: usize, value: usize): void {
   store<u32>(results + (slot << 2), value);
@@ -20,6 +20,24 @@ export function reportLargestRecord(bytes: u32): void {
 export function reportGroups(groups: u32, descents: u32): void {
   report(5, groups);
   report(6, descents);
+}
+
+/**
+ * The shape of a batch's groups: how many records go on with the group before it, and the size and first record
+ * of its largest finished group and of its last.
+ */
+export function reportGroupSizes(
+  continued: u32,
+  largest: u32,
+  largestAt: usize,
+  last: u32,
+  lastAt: usize,
+): void {
+  report(8, continued);
+  report(9, largest);
+  report(10, largestAt);
+  report(11, last);
+  report(12, lastAt);
 }
 
 /** Keeps loads alive whose only purpose is to warm the cache: WebAssembly has no prefetch. */

@@ -32,6 +32,15 @@ await build({
   supported: { "dynamic-import": false },
   define: { "import.meta.dirname": "__dirname" },
 });
+await build({
+  ...BUNDLE_OPTIONS,
+  entryPoints: ["src/index.ts", "src/testing.ts"],
+  outdir: "dist",
+  format: "esm",
+  splitting: true,
+  chunkNames: "library-[hash]",
+});
+execFileSync("npx", ["tsc", "-p", "tsconfig.types.json"], { stdio: "inherit" });
 saveCodeCache();
 
 /** V8 compiles a function when it first runs, so the cache is taken after a real job. */
@@ -42,6 +51,7 @@ function saveCodeCache(): void {
   const job = ["streaming", "-input", "LICENSE", "-output", join(folder, "out"), "-files", "LICENSE"];
   execFileSync(process.execPath, ["-e", program, "howdah", ...job, "-mapper", "sort", "-reducer", "uniq"], {
     stdio: "pipe",
+    env: { ...process.env, HOWDAH_HOME: join(folder, "home"), HADOOP_CONF_DIR: undefined },
   });
   rmSync(folder, { recursive: true });
 }

@@ -75,3 +75,16 @@ export class Counters {
 export function userCounters(list: CounterList): CounterList {
   return list.filter(([group]) => !ENGINE_GROUPS.has(group));
 }
+
+/** By group, then name. A value past 2^53 is a string, so that it is not rounded. */
+export type CounterValues = Record<string, Record<string, number | string>>;
+
+export function counterValues(counters: CounterList): CounterValues {
+  const groups = new Map<string, [string, number | string][]>();
+  for (const [given, name, value] of counters) {
+    const group = ENGINE_GROUPS.has(given) ? given.trim() : given;
+    if (!groups.has(group)) groups.set(group, []);
+    groups.get(group)!.push([name, Number.isSafeInteger(Number(value)) ? Number(value) : value]);
+  }
+  return Object.fromEntries([...groups].map(([group, values]) => [group, Object.fromEntries(values)]));
+}

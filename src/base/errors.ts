@@ -14,6 +14,10 @@ export interface Failure {
   readonly message: string;
   /** Where it happened, such as a file and a position. */
   readonly place?: string;
+  /** The record, or the line of code, at that place. */
+  readonly record?: string;
+  /** The frames of a stack that lie in the user's own code. */
+  readonly trace?: readonly string[];
   /** The end of what the user's own code wrote to stderr. */
   readonly log?: readonly string[];
   /** What to do next. */
@@ -73,6 +77,27 @@ export function placed(error: unknown, place: string): HowdahError {
 }
 
 /** A failure as plain text: the cause first, the next steps last. */
-export function failureLines({ message, place, log = [], hints = [] }: Failure): string[] {
-  return [message, ...(place ? [`Where: ${place}`] : []), ...log, ...hints];
+export function failureLines({
+  message,
+  place,
+  record,
+  trace = [],
+  log = [],
+  hints = [],
+}: Failure): string[] {
+  return [
+    message,
+    ...(place ? [`Where: ${place}`] : []),
+    ...(record === undefined ? [] : [`> ${record}`]),
+    ...trace,
+    ...log,
+    ...hints,
+  ];
+}
+
+/** For checks made before anything starts: an error of the system there refuses the job. */
+export function refusing<Result>(check: Promise<Result>): Promise<Result> {
+  return check.catch((error: unknown) => {
+    throw new HowdahError(toFailure(error, "submission"));
+  });
 }

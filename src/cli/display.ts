@@ -3,6 +3,7 @@ import type { JobEvent } from "../plan/events.ts";
 import type { Plan } from "../plan/plan.ts";
 import { JobProgress } from "../plan/progress.ts";
 import { attemptId } from "../task/attempt-name.ts";
+import { retryLines } from "./failure.ts";
 import { HeldLogs } from "./held-logs.ts";
 import { plainScreen, terminalScreen } from "./screens.ts";
 import { summaryLines } from "./summary.ts";
@@ -36,6 +37,14 @@ export async function showJob(plan: Plan, output: string): Promise<(event: JobEv
         return logs.hold(attemptId(event.attempt!), event.lines);
       case "attempt-succeeded":
         return logs.release(attemptId(event.attempt));
+      case "attempt-failed":
+        return event.willRetry ? screen.print(retryLines(logs, event)) : undefined;
+      case "attempt-killed":
+        return logs.drop(attemptId(event.attempt));
+      case "submitted":
+        return screen.print([
+          `Submitted ${event.applicationId}${event.trackingUrl ? `: ${printable(event.trackingUrl)}` : ""}`,
+        ]);
       case "stage-finished":
         screen.status("");
         return screen.draw();
@@ -54,5 +63,5 @@ function describeStart({ map, reduce }: Plan, workers: number): string {
   const bytes = map.splits.reduce((sum, split) => sum + split.length, 0);
   const files = map.splits.filter((split) => split.start === 0).length;
   const tasks = `${plural(map.splits.length, "map task")}, ${plural(reduce?.shuffle.partitions ?? 0, "reducer")}`;
-  return `Reading ${formatBytes(bytes)} in ${plural(files, "file")}: ${tasks}, ${plural(workers, "worker")}`;
+  return `Reading ${formatBytes(bytes)} in ${plural(files, "file")}: ${tasks}, ${workers > 0 ? plural(workers, "worker") : "on the cluster"}`;
 }

@@ -26,6 +26,10 @@ export class HeldLogs {
     if (held) this.#print(held.lines);
   }
 
+  drop(attempt: string): void {
+    this.#held.delete(attempt);
+  }
+
   releaseOld(): void {
     for (const [attempt, { sinceMs }] of this.#held)
       if (Date.now() - sinceMs > HOLD_MS) this.release(attempt);

@@ -18,6 +18,11 @@ const COMMANDS = new Map<string, Command>(
       summary: "Run a job given in Hadoop Streaming's own options",
       load: async () => ({ run: streaming.run }),
     },
+    run: { summary: "Run a typed job, join or flow", load: () => import("./run.ts") },
+    check: {
+      summary: "Look for results that depend on how a job is scheduled",
+      load: () => import("./check.ts"),
+    },
     exec: { summary: "Run a driver script, with Howdah as its Hadoop", load: () => import("./exec.ts") },
     hadoop: {
       summary: "Stand in for hadoop, hdfs, mapred and yarn",
@@ -28,6 +33,12 @@ const COMMANDS = new Map<string, Command>(
       load: () => import("./hadoop-home.ts"),
     },
     fs: { summary: "List, copy, print and delete files, as hadoop fs does", load: () => import("./fs.ts") },
+    distcp: { summary: "Copy trees between stores, in parallel", load: () => import("./distcp.ts") },
+    diff: { summary: "Compare two outputs, whatever their order", load: () => import("./diff.ts") },
+    jobs: { summary: "List past and running jobs, or describe one", load: () => import("./jobs.ts") },
+    logs: { summary: "Print what a job's tasks wrote to stderr", load: () => import("./logs.ts") },
+    replay: { summary: "Run one task again, in the foreground", load: () => import("./replay.ts") },
+    ui: { summary: "Watch jobs in a browser", load: () => import("./ui.ts") },
     conf: { summary: "Show each property and where its value came from", load: () => import("./conf.ts") },
   }),
 );

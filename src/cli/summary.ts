@@ -2,10 +2,14 @@ import { COUNTER, type CounterName, Counters, userCounters } from "../base/count
 import { formatBytes, formatCount, formatDuration, plural } from "../base/units.ts";
 import type { JobResult } from "../plan/events.ts";
 import type { Plan } from "../plan/plan.ts";
-import { colours, printable } from "./terminal.ts";
+import { colours, printable, warningLine } from "./terminal.ts";
 
 /** What a finished job did: where the output is, how many records passed each step, and its own counters. */
-export function summaryLines({ map, reduce }: Plan, output: string, result: JobResult): string[] {
+export function summaryLines(
+  { map, reduce }: Plan,
+  output: string,
+  result: JobResult & { diagnosis?: readonly string[] },
+): string[] {
   const counters = Counters.from(result.counters);
   const step = (label: string, from: CounterName, to: CounterName): string =>
     `  ${label.padEnd(8)} ${plural(counters.get(from), "record")} in, ${formatCount(counters.get(to))} out`;
@@ -23,5 +27,6 @@ export function summaryLines({ map, reduce }: Plan, output: string, result: JobR
     ...userCounters(result.counters).map(
       ([group, name, value]) => `  ${printable(`${group} / ${name}`)}: ${formatCount(BigInt(value))}`,
     ),
+    ...(result.diagnosis ?? []).map(warningLine),
   ];
 }

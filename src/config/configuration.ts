@@ -19,6 +19,12 @@ export class Configuration {
     this.#sources.set(currentName(name.trim()), source);
   }
 
+  copy(): Configuration {
+    const copy = new Configuration();
+    for (const [name, value] of this.#values) copy.set(name, value, this.#sources.get(name));
+    return copy;
+  }
+
   /** A final property stands against later files, but not against the command line. */
   setFromFile({ name, value, isFinal, file }: FileProperty): void {
     if (this.#finals.has(currentName(name))) return;

@@ -62,6 +62,7 @@ export function jobLogger(plan: Plan, output: string): (event: JobEvent) => void
           [`Task Id : ${failedAttempt}, Status : FAILED`, ...failureLines(event.failure)].join("\n"),
         );
       case "job-succeeded":
+        for (const line of event.diagnosis ?? []) logLine("WARN", "streaming.StreamJob", line);
         info(`Job ${jobId} completed successfully`);
         info(describeCounters(event.counters));
         return logLine("INFO", "streaming.StreamJob", `Output directory: ${output}`);

@@ -1,7 +1,7 @@
 import { usageError } from "../base/errors.ts";
 import type { Configuration } from "../config/configuration.ts";
 import { ARCHIVE_LIMIT, DEFAULT_ARCHIVE_BYTES, type ShippingRequest } from "../plan/shipping.ts";
-import type { StreamingRequest } from "../plan/streaming-plan.ts";
+import type { StreamingRequest } from "../plan/plan.ts";
 import { resolveLocation } from "../storage/location.ts";
 import { CONFIGURATION_OPTIONS, pairsOf } from "./configure.ts";
 import type { OptionTable, Options } from "./options.ts";

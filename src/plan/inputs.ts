@@ -1,6 +1,5 @@
 import { type HowdahError, submissionError } from "../base/errors.ts";
 import { shellQuote } from "../base/shell-quote.ts";
-import { codecOf } from "../codecs/codec.ts";
 import type { Configuration } from "../config/configuration.ts";
 import { escapeGlob, glob, hasWildcard, splitPathList } from "../storage/glob.ts";
 import {
@@ -58,13 +57,6 @@ async function checkFile({ location, kind }: FileInfo): Promise<void> {
     throw submissionError(
       `The input ${displayed(location)} is a pipe, a device or a broken link, not a file.`,
       "Save the data to a file first.",
-    );
-  }
-  const codec = codecOf(location);
-  if (codec && !codec.load) {
-    throw submissionError(
-      `The input ${displayed(location)} needs ${codec.className}, which Howdah lacks.`,
-      "Unpack it first.",
     );
   }
   await storageOf(location).checkReadable(location);

@@ -1,10 +1,33 @@
+import type { CounterList, CounterName } from "../base/counters.ts";
+import type { Configuration } from "../config/configuration.ts";
 import type { Split } from "../formats/split.ts";
+import type { TypedSpec } from "../job/spec.ts";
 import type { ShuffleSpec } from "../shuffle/spec.ts";
-import type { OutputRequest } from "../storage/storage.ts";
-import type { StreamingSpec } from "../streaming/spec.ts";
+import type { Location, OutputRequest } from "../storage/storage.ts";
+import type { Role, StreamingSpec } from "../streaming/spec.ts";
 import type { ShippedFile } from "../task/work-folder.ts";
+import type { ShippingRequest } from "./shipping.ts";
 
-export type ProgramSpec = StreamingSpec;
+export interface Setting {
+  readonly name: string;
+  readonly value: string;
+  readonly source?: string;
+}
+
+/** A Streaming job as its command line describes it. */
+export interface StreamingRequest {
+  readonly conf: Configuration;
+  /** Each a comma-separated list of paths and globs. */
+  readonly inputs: readonly string[];
+  readonly output: string;
+  readonly overwrite: boolean;
+  readonly commands: Readonly<Partial<Record<Role, string>>>;
+  readonly partitioner?: string;
+  readonly shipping: ShippingRequest;
+  readonly commandEnvironment: Readonly<Record<string, string>>;
+}
+
+export type ProgramSpec = StreamingSpec | TypedSpec;
 
 export interface PlannedSplit extends Split {
   /** Hadoop numbers map tasks from the largest split down. */
@@ -33,11 +56,19 @@ export interface Plan {
   readonly jobId: string;
   readonly name: string;
   readonly program: ProgramSpec;
+  /** Every property that is set, expanded, with the file or option that set it. */
+  readonly settings: readonly Setting[];
+  /** A Streaming job as it was asked for, which is how a cluster is given it. */
+  readonly request?: Omit<StreamingRequest, "conf">;
   readonly shipped: readonly ShippedFile[];
   readonly map: MapStage;
   /** Absent for a job with no reducers. */
   readonly reduce?: ReduceStage;
   readonly output: OutputRequest;
+  /** An earlier run's counters, and its folder, whose named outputs become part of this job's output. */
+  readonly inherited?: { readonly counters: CounterList; readonly folder: Location };
+  /** The job fails, with this message, once its tasks together take a counter past its limit. */
+  readonly counterLimit?: { readonly counter: CounterName; readonly most: number; readonly message: string };
   /** Where spills and task folders go, if the user chose. */
   readonly scratchRoot?: string;
 }

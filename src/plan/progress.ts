@@ -31,6 +31,10 @@ export class JobProgress {
       });
     }
     if (event.kind === "stage-finished") this.#stages.get(event.stage)!.finishedMs = nowMs;
+    if (event.kind === "stage-progress") {
+      const stage = this.#stages.get(event.stage)!;
+      stage.finishedBytes = event.share * stage.totalBytes;
+    }
     if (!("attempt" in event) || !event.attempt) return;
     const stage = this.#stages.get(event.attempt.stage)!;
     const id = attemptId(event.attempt);
@@ -39,7 +43,8 @@ export class JobProgress {
     if (!attempt) return;
     if (event.kind === "progress") attempt.done = Math.min(event.bytes, attempt.bytes);
     if (event.kind === "attempt-succeeded") stage.finishedBytes += attempt.bytes;
-    if (event.kind === "attempt-succeeded" || event.kind === "attempt-failed") stage.running.delete(id);
+    if (["attempt-succeeded", "attempt-failed", "attempt-killed"].includes(event.kind))
+      stage.running.delete(id);
   }
 
   /** Undefined until the stage starts. */

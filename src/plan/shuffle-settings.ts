@@ -17,10 +17,10 @@ export function reducerCount(conf: Configuration): number {
 /** A combiner can see where the buffer is cut, so with one the size is Hadoop's. Otherwise speed decides. */
 export function shuffleSizes(
   conf: Configuration,
+  partitions: number,
   inputBytes: number,
   combines: boolean,
 ): Pick<ShuffleSpec, "partitions" | "sortBytes" | "mergeFactor"> {
-  const partitions = reducerCount(conf);
   const bufferBytes = conf.integer("mapreduce.task.io.sort.mb", 100, 1, 2047) * MIB;
   const hadoopBytes = Math.ceil(bufferBytes * conf.fraction("mapreduce.map.sort.spill.percent", 0.8));
   const fastBytes = Math.max(

@@ -21,11 +21,6 @@ export function isSplittableText(file: Location): boolean {
   return isUncompressed(file) || codecOf(file)!.isSplittable === true;
 }
 
-/** The map tasks of a job that reads text. */
-export function planSplits(files: readonly FileInfo[], conf: Configuration): PlannedSplit[] {
-  return numberSplits(cutFiles(files, conf));
-}
-
 /** Cuts files by the rule of Hadoop's FileInputFormat, since a script may notice where its input ends. */
 export function cutFiles(
   files: readonly FileInfo[],

@@ -1,13 +1,13 @@
-import { resolve } from "node:path";
 import type { Configuration } from "../config/configuration.ts";
 import { splitPathList } from "../storage/glob.ts";
 import { localLocation, resolveLocation } from "../storage/location.ts";
 import { storageOf } from "../storage/stores.ts";
-import type { MapSource, Role, StreamingSpec } from "../streaming/spec.ts";
+import type { MapSource, StreamingSpec } from "../streaming/spec.ts";
 import { variableName } from "../streaming/variables.ts";
 import { listInputs } from "./inputs.ts";
-import { type Plan, type ReduceStage, newJobId } from "./plan.ts";
-import { type ShippingRequest, planShipping } from "./shipping.ts";
+import { type Plan, type ReduceStage, type StreamingRequest, newJobId } from "./plan.ts";
+import { marksSuccess, scratchRootOf, settingsOf } from "./settings.ts";
+import { planShipping } from "./shipping.ts";
 import { reducerCount, shuffleSizes } from "./shuffle-settings.ts";
 import { warnOfUnsplitFile } from "./splits.ts";
 import { planKeys } from "./streaming-keys.ts";
@@ -19,25 +19,13 @@ import { planSources } from "./streaming-sources.ts";
 const MAX_VARIABLE_LENGTH = 32_000;
 const MAX_LINE_LENGTH = "mapreduce.input.linerecordreader.line.maxlength";
 
-/** A Streaming job as its command line describes it. */
-export interface StreamingRequest {
-  readonly conf: Configuration;
-  /** Each a comma-separated list of paths and globs. */
-  readonly inputs: readonly string[];
-  readonly output: string;
-  readonly overwrite: boolean;
-  readonly commands: Readonly<Partial<Record<Role, string>>>;
-  readonly partitioner?: string;
-  readonly shipping: ShippingRequest;
-  readonly commandEnvironment: Readonly<Record<string, string>>;
-}
-
 /** Checks everything that can be checked before a task starts, and changes nothing. */
 export async function planStreamingJob(
   request: StreamingRequest,
   warn: (text: string) => void,
 ): Promise<Plan> {
-  const { conf, commandEnvironment } = request;
+  const { conf, ...asGiven } = request;
+  const { commandEnvironment } = request;
   const reducers = reducerCount(conf);
   const given = await planShipping(request.shipping);
   const files = await listInputs(request.inputs, conf);
@@ -64,11 +52,11 @@ export async function planStreamingJob(
   const output = {
     location: resolveLocation(request.output),
     overwrite: request.overwrite,
-    marksSuccess: conf.boolean("mapreduce.fileoutputcommitter.marksuccessfuljobs", true),
+    marksSuccess: marksSuccess(conf),
     sources: [
       ...request.inputs.flatMap(splitPathList).map((path) => resolveLocation(path)),
       ...files.map(({ location }) => location),
-      ...shipped.map(({ source }) => localLocation(source)),
+      ...shipped.map(({ source, archive }) => localLocation(archive ?? source)),
     ],
   };
   await storageOf(output.location).checkOutput(output);
@@ -99,18 +87,19 @@ export async function planStreamingJob(
   };
   const inputBytes = files.reduce((sum, file) => sum + file.bytes, 0);
   const reduce: ReduceStage = {
-    shuffle: { ...shuffleSizes(conf, inputBytes, program.combiner !== undefined), ...keys },
+    shuffle: { ...shuffleSizes(conf, reducers, inputBytes, program.combiner !== undefined), ...keys },
     copiesWithBytesPerRecord:
       mapped.hasPlainLines && reduceOnlyCopies(program)
         ? Buffer.byteLength(program.outputSeparator) + 1
         : undefined,
   };
-  const scratchRoot = conf.get("mapreduce.cluster.local.dir")?.split(",")[0]!.trim();
   return {
     version: 1,
     jobId: newJobId(),
     name,
     program,
+    settings: settingsOf(conf),
+    request: asGiven,
     shipped,
     map: {
       splits,
@@ -122,7 +111,7 @@ export async function planStreamingJob(
     },
     reduce: reducers > 0 ? reduce : undefined,
     output,
-    scratchRoot: scratchRoot && resolve(scratchRoot),
+    scratchRoot: scratchRootOf(conf),
   };
 }
 

@@ -20,7 +20,7 @@ export interface MapOutputOptions {
   readonly file: string;
   readonly counters: Counters;
   /** Rewrites one partition of one spill. */
-  readonly combine?: (sorted: RecordStream) => RecordStream;
+  readonly combine?: (sorted: Iterable<Records>) => RecordStream;
 }
 
 /** Partitions, sorts, combines and spills a map task's records. */

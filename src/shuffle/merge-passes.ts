@@ -20,10 +20,10 @@ export interface MergeOptions {
 }
 
 /** Merges any number of runs. If they are too many for one pass, neighbours are merged first. */
-export async function* mergeAll(
+export async function mergeAll(
   inputs: readonly Run[],
   options: MergeOptions,
-): AsyncGenerator<MergedRecords> {
+): Promise<Iterable<MergedRecords>> {
   const { kernel, memoryBytes, counters } = options;
   const written = new Set<string>();
   const remove = (runs: readonly Run[]): void => {
@@ -52,8 +52,10 @@ export async function* mergeAll(
     counters.add(COUNTER.spilledRecords, writer.records);
     remove(group);
   }
-  yield* mergeRuns(kernel, runs, memoryBytes);
-  remove(runs);
+  return (function* lastPass() {
+    yield* mergeRuns(kernel, runs, memoryBytes);
+    remove(runs);
+  })();
 }
 
 /** How many runs from `first` on one pass can take: always two, if there are two. */

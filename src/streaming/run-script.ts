@@ -1,3 +1,4 @@
+import type { Socket } from "node:net";
 import type { ByteSource } from "../base/bytes.ts";
 import type { Counters } from "../base/counters.ts";
 import { killGroup } from "../base/process-group.ts";
@@ -12,6 +13,9 @@ import { spawnPiped } from "./pipes.ts";
 import type { Script, StreamingSpec } from "./spec.ts";
 import { readStderr } from "./stderr.ts";
 import { taskVariables } from "./variables.ts";
+
+/** How often a script's pipes are looked at for signs of life. */
+const PULSE_MS = 100;
 
 export interface ScriptRun {
   readonly script: Script;
@@ -83,6 +87,14 @@ export async function* runScript<Batch>(
   ]);
   finished.catch((error: Error) => stdout.destroy(error));
 
+  let moved = 0;
+  const pulse = setInterval(() => {
+    const before = moved;
+    moved =
+      (stdout as Socket).bytesRead + (stderr as Socket).bytesRead + (pipes.stdin as Socket).bytesWritten;
+    if (moved > before) void context.report({ kind: "heartbeat" });
+  }, PULSE_MS);
+
   try {
     const outputFault = yield* read(printed);
     const [fed, log] = await finished;
@@ -97,6 +109,7 @@ export async function* runScript<Batch>(
       await context.report({ kind: "warning", text });
     }
   } finally {
+    clearInterval(pulse);
     killGroup(child.pid);
   }
 }

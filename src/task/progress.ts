@@ -3,16 +3,35 @@ import type { TaskEnvironment } from "./program.ts";
 
 const REPORT_EVERY_MS = 100;
 
-/** Adds up bytes done and reports them now and then. */
-export function progressReporter(environment: TaskEnvironment): (bytes: number) => Promise<void> {
-  let done = 0;
-  let reportedAt = Date.now();
-  return async (bytes) => {
-    done += bytes;
-    if (Date.now() - reportedAt < REPORT_EVERY_MS) return;
-    reportedAt = Date.now();
-    await environment.report({ kind: "progress", bytes: done });
-    // Local reads and writes never wait, so without this the process would hear nothing until the end.
-    await setImmediate();
-  };
+/** Adds up the bytes that an attempt has done, and reports them now and then. */
+export class Progress implements Disposable {
+  readonly #environment: TaskEnvironment;
+  #done = 0;
+  #reported = 0;
+  #reportedAtMs = Date.now();
+  /** For the last bytes before a long wait, as when a script has read everything and then computes. */
+  readonly #timer = setInterval(() => this.#done > this.#reported && this.add(0), REPORT_EVERY_MS).unref();
+
+  constructor(environment: TaskEnvironment) {
+    this.#environment = environment;
+  }
+
+  /** Says whether it was time to report. */
+  add(bytes: number): boolean {
+    this.#done += bytes;
+    if (Date.now() - this.#reportedAtMs < REPORT_EVERY_MS) return false;
+    [this.#reported, this.#reportedAtMs] = [this.#done, Date.now()];
+    void this.#environment.report({ kind: "progress", bytes: this.#done });
+    return true;
+  }
+
+  /** Local reads and writes never wait, so without this the process would hear nothing until the end. */
+  async advance(bytes: number): Promise<void> {
+    if (this.add(bytes)) await setImmediate();
+    this.#environment.signal?.throwIfAborted();
+  }
+
+  [Symbol.dispose](): void {
+    clearInterval(this.#timer);
+  }
 }

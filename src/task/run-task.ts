@@ -4,16 +4,16 @@ import { COUNTER, type CounterList, Counters } from "../base/counters.ts";
 import type { Split } from "../formats/split.ts";
 import { type RangeNumber, cutKeyRange } from "../shuffle/key-range.ts";
 import { type MapOutput, writeMapOutput } from "../shuffle/map-output.ts";
-import { MERGE_MEMORY_BYTES, mergeAll } from "../shuffle/merge-passes.ts";
 import type { ShuffleSpec } from "../shuffle/spec.ts";
 import type { Run } from "../shuffle/spill-file.ts";
-import { childOf } from "../storage/location.ts";
+import { childOf, isLocal, localPath } from "../storage/location.ts";
 import type { FileRange, Location } from "../storage/storage.ts";
 import { storageOf } from "../storage/stores.ts";
-import type { RecordStream, Records } from "../wasm/records.ts";
+import type { Records } from "../wasm/records.ts";
 import { type AttemptName, attemptId, partName } from "./attempt-name.ts";
-import type { Program, TaskContext, TaskEnvironment } from "./program.ts";
-import { progressReporter } from "./progress.ts";
+import type { Program, SortedInput, TaskContext, TaskEnvironment } from "./program.ts";
+import { Progress } from "./progress.ts";
+import { sortedInput } from "./sorted-input.ts";
 
 /** One of several key ranges of a partition, all written into one part file. */
 export interface OutputRange extends RangeNumber {
@@ -41,24 +41,37 @@ export interface TaskResult {
 
 /** Runs one attempt of a map or reduce task. */
 export async function runTask(
-  program: Program,
+  loadProgram: (context: TaskContext) => Program | Promise<Program>,
   task: Task,
   environment: TaskEnvironment,
 ): Promise<TaskResult> {
   const { attempt, input, shuffle, outputFolder } = task;
   const counters = new Counters();
-  const createPart = (folder: Location, extension = "", range?: FileRange): ByteSink =>
-    countingSink(storageOf(folder).create(childOf(folder, partName(attempt) + extension), range), counters);
+  const create = (folder: Location, name: string, range?: FileRange): ByteSink =>
+    countingSink(storageOf(folder).create(childOf(folder, name), range), counters);
+  using progress = new Progress(environment);
   const context: TaskContext = {
     ...environment,
     attempt,
     counters,
     outputFolder,
-    advance: progressReporter(environment),
-    createPart: (extension) => createPart(outputFolder, extension),
+    localOutputFolder: isLocal(outputFolder) ? localPath(outputFolder) : undefined,
+    advance: (bytes) => progress.advance(bytes),
+    openSplit: ({ file, start, length }) => storageOf(file).open(file, start, start + length),
+    createFile: (name) => create(outputFolder, name),
+    createPart: (extension = "") => create(outputFolder, partName(attempt) + extension),
   };
+  const program = await loadProgram(context);
   const file = join(environment.scratchFolder, attemptId(attempt));
   const { kernel } = environment;
+  const merged = (runs: readonly Run[]): Promise<SortedInput> =>
+    sortedInput(runs, {
+      spec: shuffle!,
+      filePrefix: file,
+      context,
+      progress,
+      countsGroups: !program.countsGroups,
+    });
 
   let mapOutput: MapOutput | undefined;
   if (input.stage === "reduce" && input.range) {
@@ -66,66 +79,20 @@ export async function runTask(
     const { runs, before } = cutKeyRange(kernel, input.runs, input.range);
     const offset = before.plainBytes + before.records * bytesPerRecord;
     const bytes = runs.reduce((sum, run) => sum + run.bytes, 0);
-    const rangeContext: TaskContext = {
-      ...context,
-      createPart: (extension) => createPart(folder, extension, { offset, bytes }),
-    };
-    await program.reduce(reduceInput(runs, shuffle!, file, context), rangeContext);
+    const createPart = (): ByteSink => create(folder, partName(attempt), { offset, bytes });
+    await program.reduce(await merged(runs), { ...context, createPart });
   } else if (input.stage === "reduce") {
-    await program.reduce(
-      input.runs.length > 0 ? reduceInput(input.runs, shuffle!, file, context) : undefined,
-      context,
-    );
+    await program.reduce(input.runs.length > 0 ? await merged(input.runs) : undefined, context);
   } else if (shuffle) {
     const combine =
-      program.combine && ((sorted: RecordStream) => program.combine!(sorted, input.split, context));
-    mapOutput = await writeMapOutput(program.map(input.split, context), {
-      kernel,
-      spec: shuffle,
-      file,
-      counters,
-      combine,
-    });
+      program.combine && ((sorted: Iterable<Records>) => program.combine!(sorted, input.split, context));
+    const options = { kernel, spec: shuffle, file, counters, combine };
+    mapOutput = await writeMapOutput(program.map(input.split, context), options);
   } else {
     await program.mapToOutput(input.split, context);
   }
+  await program.finish?.();
   return { counters: counters.list(), mapOutput };
-}
-
-async function* reduceInput(
-  runs: readonly Run[],
-  spec: ShuffleSpec,
-  filePrefix: string,
-  context: TaskContext,
-): AsyncGenerator<Records> {
-  const { kernel, counters } = context;
-  const pause = (): Promise<void> => context.advance(0);
-  const options = {
-    kernel,
-    counters,
-    filePrefix,
-    pause,
-    mergeFactor: spec.mergeFactor,
-    memoryBytes: MERGE_MEMORY_BYTES,
-  };
-  let [count, groups, bytes, descents] = [0, 0, 0, 0];
-  for await (const records of mergeAll(runs, options)) {
-    count += records.count;
-    groups += records.groups;
-    descents += records.descents;
-    bytes += records.end - records.start;
-    yield records;
-    await context.advance(records.end - records.start);
-  }
-  counters.add(COUNTER.reduceInputRecords, count);
-  counters.add(COUNTER.reduceInputGroups, groups);
-  counters.add(COUNTER.shuffleBytes, bytes);
-  if (descents > 0) {
-    const text =
-      "The combiner wrote keys out of order, so the reducer may see one key as several groups, as on Hadoop. " +
-      "A combiner must keep its keys and their order.";
-    await context.report({ kind: "warning", text });
-  }
 }
 
 function countingSink(sink: ByteSink, counters: Counters): ByteSink {

@@ -7,6 +7,11 @@ export const Result = {
   largestRecord: 4,
   groups: 5,
   descents: 6,
+  continuedGroup: 8,
+  largestGroup: 9,
+  largestGroupAt: 10,
+  lastGroup: 11,
+  lastGroupAt: 12,
 } as const;
 
 /**
@@ -63,6 +68,19 @@ export interface KernelExports {
   sortEntries(entries: number, count: number, spare: number, stack: number): void;
   gatherRecords(from: number, end: number, out: number, outBytes: number): number;
   seekKey(from: number, end: number, key: number, length: number): void;
+
+  foldRecords(
+    from: number,
+    end: number,
+    slots: number,
+    mask: number,
+    arenaTop: number,
+    arenaEnd: number,
+    newKeys: number,
+    operations: number,
+    lanes: number,
+  ): number;
+  rehashRecords(from: number, end: number, slots: number, mask: number): void;
 
   startMerge(cursors: number, runs: number, tree: number): void;
   mergeRecords(cursors: number, runs: number, tree: number, out: number, outBytes: number): number;

@@ -89,7 +89,7 @@ test("a merge in several passes keeps the order, and removes its files", async (
   const property = fc.asyncProperty(pairs, limits, async (input, limit) => {
     const [runs] = await rig.spill([input], { sortBytes: 3000 });
     const options = { ...limit, kernel, counters: new Counters(), filePrefix: join(folder, "pass") };
-    const merged = await toPairs(kernel, mergeAll(runs!, { ...options, pause: async () => undefined }));
+    const merged = await toPairs(kernel, await mergeAll(runs!, { ...options, pause: async () => undefined }));
     expect(firstDifference(merged, input.toSorted(byKey))).toBe(-1);
     expect(readdirSync(folder).filter((name) => name.startsWith("pass"))).toEqual([]);
   });

@@ -37,7 +37,7 @@ export class SequenceWriter implements AsyncDisposable {
     return new SequenceWriter(sink, format, await loadCodec(format), blockBytes);
   }
 
-  private constructor(sink: ByteSink, format: SequenceFormat, codec: Codec | undefined, blockBytes: number) {
+  constructor(sink: ByteSink, format: SequenceFormat, codec: Codec | undefined, blockBytes: number) {
     this.#sink = sink;
     this.#format = format;
     this.#codec = codec;

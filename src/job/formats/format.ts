@@ -28,6 +28,8 @@ export interface InputFormat<R> {
   cut(file: FileInfo, splitBytes: number): Promise<RecordSplit[]>;
   /** `source` has the split's bytes, decoded if the file's name has a codec's extension. */
   read(source: ByteSource, split: RecordSplit, context: Context): AsyncIterable<Cursor<R>>;
+  /** For a chain: applies its steps to records that were read some other way. */
+  refine?(records: Cursor<unknown>, context: Context): Cursor<R>;
 }
 
 /** A key and its value or its fold, which the engine writes when no function of the user's does. */
@@ -50,6 +52,8 @@ export interface RowWriter<Row extends readonly unknown[]> {
 export interface OutputFormat<Row extends readonly unknown[], R = unknown> {
   /** The extension of the codec that the engine compresses whole files with, and adds to their names. */
   readonly codec?: string;
+  /** Loads what `start` needs. Awaited before the first file is started. */
+  prepare?(): Promise<void>;
   /** Starts a file. `append` buffers, and copies what it is given. */
   start(append: (data: string | Uint8Array) => void, context: Context): RowWriter<Row>;
   /** The format that reads those files. */

@@ -55,7 +55,7 @@ export async function sequenceStarter<K, V>(
       async [Symbol.asyncDispose]() {},
     };
     const drain = (): void => ready.splice(0).forEach((bytes) => append(bytes));
-    const writer = Reflect.construct(SequenceWriter, [sink, format, codec, BLOCK_BYTES]) as SequenceWriter;
+    const writer = new SequenceWriter(sink, format, codec, BLOCK_BYTES);
     const write = (key: unknown, value: unknown): void => {
       if (writer.append(keys.encode(key), values.encode(value))) return;
       void writer.flush();

@@ -1,8 +1,8 @@
 import { type ByteSource, chunksOf } from "../../base/bytes.ts";
-import { jobError } from "../../base/errors.ts";
 import { KIB } from "../../base/units.ts";
 import { codecOf } from "../../codecs/codec.ts";
 import type { FileInfo } from "../../storage/storage.ts";
+import { openDecoded as openDecodedRange } from "../../formats/text-split.ts";
 import { storageOf } from "../../storage/stores.ts";
 import type { RecordSplit } from "./format.ts";
 
@@ -24,20 +24,8 @@ export function isCompressed(file: FileInfo): boolean {
 }
 
 /** A whole file, decoded if its name has a codec's extension. */
-export async function openDecoded(file: FileInfo): Promise<ByteSource> {
-  const entry = codecOf(file.location);
-  const codec = await entry?.load?.();
-  if (entry && !codec) throw jobError(`Howdah cannot read ${entry.extension} files.`, "Decompress it first.");
-  const stored = storageOf(file.location).open(file.location, 0, file.bytes);
-  if (!codec) return stored;
-  const plain = codec.decode(stored);
-  return {
-    read: (space) => plain.read(space),
-    async [Symbol.asyncDispose]() {
-      await plain[Symbol.asyncDispose]();
-      await stored[Symbol.asyncDispose]();
-    },
-  };
+export function openDecoded(file: FileInfo): Promise<ByteSource> {
+  return openDecodedRange(file.location, 0, file.bytes, async () => undefined);
 }
 
 /** A place in a file that can be recognised without reading what comes before it. */

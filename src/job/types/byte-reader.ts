@@ -8,6 +8,8 @@ export class ByteReader {
   position = 0;
   /** No value that starts at `position` goes past this. */
   end = 0;
+  /** Reads jump about, so decoding ahead would be wasted. */
+  isRandomAccess = false;
   private text = "";
   private textStart = 0;
 
@@ -24,6 +26,7 @@ export class ByteReader {
   }
 
   ascii(start: number, end: number): string {
+    if (this.isRandomAccess) return this.bytes.toString("latin1", start, end);
     if (start < this.textStart || end > this.textStart + this.text.length) {
       this.textStart = start;
       this.text = this.bytes.toString("latin1", start, Math.max(end, start + TEXT_STRETCH));

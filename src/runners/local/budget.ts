@@ -1,10 +1,14 @@
 import { MIB } from "../../base/units.ts";
 import type { Plan } from "../../plan/plan.ts";
+import { FOLD_MEMORY_BYTES } from "../../shuffle/fold-table.ts";
 import { MERGE_MEMORY_BYTES } from "../../shuffle/merge-passes.ts";
 import { sortMemoryBytes } from "../../shuffle/sort-buffer.ts";
 
 /** Node itself, its heap, and the buffers of pipes and decoders that wait for the garbage collector. */
 const PROCESS_BYTES = 80 * MIB;
+
+/** The young generation that user code fills, and the table of a fold. */
+const TYPED_BYTES = 32 * MIB + FOLD_MEMORY_BYTES;
 
 export interface Budget {
   readonly workers: number;
@@ -17,7 +21,7 @@ export function planBudget(plan: Plan, maxWorkers: number, limitBytes: number): 
   const bufferBytes = plan.reduce
     ? Math.max(sortMemoryBytes(plan.reduce.shuffle.sortBytes), MERGE_MEMORY_BYTES)
     : 0;
-  const workerBytes = PROCESS_BYTES + bufferBytes;
+  const workerBytes = PROCESS_BYTES + bufferBytes + (plan.program.kind === "typed" ? TYPED_BYTES : 0);
   const workers = Math.max(1, Math.min(maxWorkers, Math.floor((limitBytes - PROCESS_BYTES) / workerBytes)));
   return { workers, memoryBytes: PROCESS_BYTES + workers * workerBytes };
 }

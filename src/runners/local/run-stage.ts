@@ -17,7 +17,12 @@ export interface StageRun extends RunOptions {
   /** In the order to start them. */
   readonly tasks: readonly StageTask[];
   readonly slots: number;
-  launch(task: StageTask, attempt: AttemptName, onReport: (report: Report) => void): Promise<TaskResult>;
+  launch(
+    task: StageTask,
+    attempt: AttemptName,
+    onStart: (worker: number) => void,
+    onReport: (report: Report) => void,
+  ): Promise<TaskResult>;
   commit(task: StageTask, attempt: AttemptName, result: TaskResult): void;
 }
 
@@ -47,11 +52,13 @@ export async function runStage(run: StageRun): Promise<void> {
   async function launch(index: number, number: number): Promise<void> {
     const task = tasks[index]!;
     const attempt: AttemptName = { jobId, stage, task: task.task, piece: task.piece, attempt: number };
-    onEvent({ kind: "attempt-started", attempt, bytes: task.bytes });
+    const onStart = (worker: number): void =>
+      onEvent({ kind: "attempt-started", attempt, bytes: task.bytes, worker });
     try {
       const result = await run.launch(
         task,
         attempt,
+        onStart,
         (report) => state.finished || onEvent({ ...report, attempt }),
       );
       finishedAttempts.set(index, { attempt, result });
@@ -67,7 +74,7 @@ export async function runStage(run: StageRun): Promise<void> {
     const { attempt, result } = finishedAttempts.get(index)!;
     finishedAttempts.delete(index);
     run.commit(tasks[index]!, attempt, result);
-    onEvent({ kind: "attempt-succeeded", attempt });
+    onEvent({ kind: "attempt-succeeded", attempt, counters: result.counters });
   }
 
   const cancel = (): void => handle({ kind: "cancelled", failure: INTERRUPTED });

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { COUNTER, Counters } from "../../base/counters.ts";
-import { HowdahError, toFailure } from "../../base/errors.ts";
+import { HowdahError, jobError, toFailure } from "../../base/errors.ts";
 import { MIB } from "../../base/units.ts";
 import type { JobResult, RunOptions, Runner } from "../../plan/events.ts";
 import type { Plan } from "../../plan/plan.ts";
@@ -27,10 +27,29 @@ export interface Resources {
 }
 
 export function localRunner(resources: Resources): Runner {
+  const pool = new WorkerPool();
+  let users = 0;
+  const usePool = (): AsyncDisposable => {
+    users++;
+    return { [Symbol.asyncDispose]: async () => (--users === 0 ? pool.closeIdle() : undefined) };
+  };
   return {
+    async openWorkspace(request) {
+      // Two start while the job is bundled. More wait until the job shows that it has work for them.
+      pool.warmUp("typed", Math.min(resources.workers ?? usableCores(), 2));
+      const poolUse = usePool();
+      const workspace = (await import("./workspace.ts")).localWorkspace(request);
+      return {
+        ...workspace,
+        async close(succeeded) {
+          await poolUse[Symbol.asyncDispose]();
+          await workspace.close(succeeded);
+        },
+      };
+    },
     async run(plan, options) {
       try {
-        const result = await runJob(plan, resources, options);
+        const result = await runJob({ plan, options, pool }, resources, usePool);
         options.onEvent({ kind: "job-succeeded", ...result });
         return result;
       } catch (error) {
@@ -42,7 +61,12 @@ export function localRunner(resources: Resources): Runner {
   };
 }
 
-async function runJob(plan: Plan, resources: Resources, options: RunOptions): Promise<JobResult> {
+async function runJob(
+  job: Pick<RunningJob, "plan" | "options" | "pool">,
+  resources: Resources,
+  usePool: () => AsyncDisposable,
+): Promise<JobResult> {
+  const { plan, options, pool } = job;
   const startedMs = Date.now();
   const warn = (text: string): void => options.onEvent({ kind: "warning", text });
   const limitBytes = resources.memoryBytes ?? defaultMemoryBytes();
@@ -61,10 +85,11 @@ async function runJob(plan: Plan, resources: Resources, options: RunOptions): Pr
   const scratchFolder = mkdtempSync(join(scratchRoot, "howdah-"));
   const removeScratch = (): void => rmSync(scratchFolder, { recursive: true, force: true, maxRetries: 3 });
   using _scratch = { [Symbol.dispose]: removeScratch };
-  const pool = new WorkerPool();
-  const counters = await runStages({ plan, options, workers, committer, pool, scratchFolder }).finally(() =>
-    pool.close(),
-  );
+  const poolUse = usePool();
+  const counters = await runStages({ ...job, workers, committer, scratchFolder }).finally(async () => {
+    await pool.stop(plan.jobId);
+    await poolUse[Symbol.asyncDispose]();
+  });
 
   if (options.signal?.aborted) throw new HowdahError(INTERRUPTED);
   // The spills are deleted while the disk flushes the output. A failure to do so shows on the second try.
@@ -93,7 +118,7 @@ async function runStages({
   pool,
   scratchFolder,
 }: RunningJob): Promise<Counters> {
-  const { jobId, program, shipped, reduce } = plan;
+  const { jobId, program, shipped, reduce, counterLimit } = plan;
   const setup = { jobId, program, shipped, scratchFolder };
   const counters = initialCounters(plan);
   const mapOutputs = new Map<StageTask, MapOutput>();
@@ -108,24 +133,38 @@ async function runStages({
       // Largest first, so that no long task starts last.
       tasks: tasks.toSorted((a, b) => b.bytes - a.bytes),
       slots: workers,
-      launch(task, attempt, onReport) {
-        const outputFolder = committer.startAttempt(attemptId(attempt));
-        const work = {
-          attempt,
-          input: task.input(),
-          shuffle: reduce?.shuffle,
-          outputFolder,
-        };
-        return pool.run(isTiny ? "inline" : "process", setup, work, onReport);
-      },
+      launch: (task, attempt, onStart, onReport) =>
+        pool.run({
+          job: setup,
+          placement: program.kind === "typed" ? "typed" : isTiny ? "inline" : "scripts",
+          slots: workers,
+          onReport,
+          start(worker) {
+            onStart(worker);
+            const outputFolder = committer.startAttempt(attemptId(attempt));
+            return { attempt, input: task.input(), shuffle: reduce?.shuffle, outputFolder };
+          },
+        }),
       commit(task, attempt, result) {
         committer.commitAttempt(attemptId(attempt));
         counters.addAll(result.counters);
+        if (counterLimit && counters.get(counterLimit.counter) > counterLimit.most)
+          throw jobError(counterLimit.message);
         if (result.mapOutput) mapOutputs.set(task, result.mapOutput);
       },
     });
   }
 
+  if (plan.inherited) {
+    const { copyTree } = await import("../../storage/copy-tree.ts");
+    await copyTree(
+      plan.inherited.folder,
+      committer.startAttempt("inherited"),
+      (name) => !/^_(SUCCESS|prepared-)/.test(name),
+    );
+    committer.commitAttempt("inherited");
+    counters.addAll(plan.inherited.counters);
+  }
   const maps = mapTasks(plan.map, workers);
   await run("map", maps);
   if (reduce) {

@@ -1,15 +1,16 @@
 import { mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { toFailure } from "../../base/errors.ts";
+import type { ProgramSpec } from "../../plan/plan.ts";
 import { streamingProgram } from "../../streaming/program.ts";
-import type { Program } from "../../task/program.ts";
+import type { Program, TaskContext } from "../../task/program.ts";
 import { runTask } from "../../task/run-task.ts";
 import { WorkFolder } from "../../task/work-folder.ts";
 import { Kernel } from "../../wasm/kernel.ts";
 import type { JobSetup, WorkerMessage, WorkerRequest } from "./worker.ts";
 
 interface HostedJob {
-  readonly program: Program;
+  readonly program: ProgramSpec;
   readonly workFolder: WorkFolder;
   readonly tempFolder: string;
   readonly scratchFolder: string;
@@ -18,11 +19,13 @@ interface HostedJob {
 /** The inside of a worker: what it keeps from one task to the next. */
 export class TaskHost {
   readonly #send: (message: WorkerMessage) => Promise<void>;
+  readonly #signal: AbortSignal | undefined;
   readonly #kernel = new Kernel();
   #job: HostedJob | undefined;
 
-  constructor(send: (message: WorkerMessage) => Promise<void>) {
+  constructor(send: (message: WorkerMessage) => Promise<void>, signal?: AbortSignal) {
     this.#send = send;
+    this.#signal = signal;
   }
 
   /** Ends by sending the outcome, and never throws. */
@@ -35,11 +38,12 @@ export class TaskHost {
       await workFolder.reset();
       for (const name of readdirSync(tempFolder))
         rmSync(join(tempFolder, name), { recursive: true, force: true });
-      const result = await runTask(program, task, {
+      const result = await runTask((context) => loadProgram(program, context), task, {
         kernel: this.#kernel,
         workFolder: workFolder.path,
         tempFolder,
         scratchFolder,
+        signal: this.#signal,
         report: send,
         adopt(pid) {
           void send({ kind: "group", pid, isRunning: true });
@@ -58,9 +62,14 @@ function host({ program, shipped, scratchFolder }: JobSetup): HostedJob {
   const tempFolder = join(folder, "tmp");
   mkdirSync(tempFolder);
   return {
-    program: streamingProgram(program),
+    program,
     workFolder: new WorkFolder(join(folder, "work"), shipped),
     tempFolder,
     scratchFolder,
   };
+}
+
+async function loadProgram(spec: ProgramSpec, context: TaskContext): Promise<Program> {
+  if (spec.kind === "streaming") return streamingProgram(spec);
+  return (await import("../../job/program.ts")).typedProgram(spec, context);
 }

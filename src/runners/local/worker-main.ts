@@ -3,6 +3,7 @@ import { killGroup } from "../../base/process-group.ts";
 import { TaskHost } from "./task-host.ts";
 import type { WorkerRequest } from "./worker.ts";
 
+const launchFolder = process.cwd();
 const groups = new Set<number>();
 
 const host = new TaskHost((message) => {
@@ -11,6 +12,13 @@ const host = new TaskHost((message) => {
 });
 
 process.on("message", (request: WorkerRequest) => void host.handle(request));
+
+// A typed job's own code may throw where no call of ours awaits it.
+process.on("uncaughtException", (error) => {
+  void import("../../job/engine/user-error.ts").then(({ userFailure }) =>
+    process.send!({ kind: "failed", failure: userFailure(error, "Code that nothing awaited", launchFolder) }),
+  );
+});
 
 // The coordinator is gone, perhaps by kill -9: leave nothing running.
 process.on("disconnect", () => {

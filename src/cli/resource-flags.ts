@@ -5,25 +5,16 @@ import type { Resources } from "../runners/local/runner.ts";
 
 const MAX_WORKERS = 1024;
 
-/** Howdah's own flags, which every kind of job takes. */
-export const JOB_FLAGS = {
-  "--runner": { value: "local", help: "Where the job runs" },
+export const RESOURCE_FLAGS = {
   "--workers": { value: "N", help: "Tasks to run at once (default: the usable cores)" },
   "--memory": {
     value: "SIZE",
     help: "Limit for all of Howdah's processes, as in 400m or 2g (default: half of memory)",
   },
-  "--overwrite": { help: "Replace an earlier job's output once this one has succeeded" },
-  "--quiet": { help: "Print only errors" },
-  "--json": { help: "Print the outcome as JSON on stdout" },
 } as const satisfies OptionTable<string>;
 
-export function readResources(options: Options<keyof typeof JOB_FLAGS>): Resources {
-  const [runner, workers, memory] = (["--runner", "--workers", "--memory"] as const).map((name) =>
-    options.all(name).at(-1),
-  );
-  if (runner !== undefined && runner !== "local")
-    throw usageError(`--runner is "${runner}", but the only runner is local.`);
+export function readResources(options: Options<keyof typeof RESOURCE_FLAGS>): Resources {
+  const [workers, memory] = (["--workers", "--memory"] as const).map((name) => options.all(name).at(-1));
   if (workers !== undefined && !(/^[1-9]\d*$/.test(workers) && Number(workers) <= MAX_WORKERS)) {
     throw usageError(`--workers is "${workers}", but must be a whole number from 1 to ${MAX_WORKERS}.`);
   }

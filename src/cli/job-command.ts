@@ -1,0 +1,106 @@
+// What every command that runs jobs shares: flags, signals, history, notes and the outcome.
+import { type Failure, toFailure } from "../base/errors.ts";
+import type { OptionTable, Options } from "../hadoop/options.ts";
+import { withDiagnosis } from "../plan/diagnosis.ts";
+import type { JobEvent, JobResult, Runner } from "../plan/events.ts";
+import type { Plan } from "../plan/plan.ts";
+import { exitStatusOf } from "./failure.ts";
+import { HISTORY_FLAGS, type Recorder, startRecorder } from "./history-flags.ts";
+import { printOutcomeAsJson } from "./json.ts";
+import { RUNNER_FLAGS, chooseRunner } from "./runner-flags.ts";
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** Howdah's own flags, which every kind of job takes. */
+export const JOB_FLAGS = {
+  ...RUNNER_FLAGS,
+  "--overwrite": { help: "Replace an earlier job's output once this one has succeeded" },
+  ...HISTORY_FLAGS,
+  "--quiet": { help: "Print only errors" },
+  "--json": { help: "Print the outcome as JSON on stdout" },
+} as const satisfies OptionTable<string>;
+
+/** How a command speaks. */
+export interface Voice {
+  warn(text: string): void;
+  /** Returns what shows a job's events. `output` is the folder as the user wrote it. */
+  follow(plan: Plan, output: string, step: string | undefined): Promise<(event: JobEvent) => void>;
+  /** `wasFollowed` says whether the job's events have told of the failure already. */
+  fail(failure: Failure, wasFollowed: boolean): void;
+}
+
+export interface PlanRun {
+  /** Absent for the run that writes the user's output. */
+  readonly step?: string;
+  readonly signal?: AbortSignal;
+  readonly onEvent?: (event: JobEvent) => void;
+}
+
+export interface Launcher {
+  readonly runner: Runner;
+  /** Aborted by a signal, or by someone who kills the job by its id. */
+  readonly signal: AbortSignal;
+  readonly run: (plan: Plan, options: PlanRun) => Promise<JobResult>;
+}
+
+export interface JobCommand {
+  readonly isQuiet: boolean;
+  /** Shows each text once. */
+  readonly warn: (text: string) => void;
+  readonly launch: (options: Options<keyof typeof JOB_FLAGS>, output: string) => Promise<Launcher>;
+}
+
+/** Returns the exit status. `work` gives no result if it ran nothing, as for its help. */
+export async function runJobCommand(
+  args: readonly string[],
+  voice: Voice,
+  work: (command: JobCommand) => Promise<JobResult | undefined>,
+): Promise<number> {
+  // Looked for by hand, since they also decide how a mistake in the other options is told.
+  const [isQuiet, isJson] = [args.includes("--quiet"), args.includes("--json")];
+  const warnings = new Set<string>();
+  const isNews = (text: string): boolean => warnings.size < warnings.add(text).size;
+  const controller = new AbortController();
+  const abort = (): void => controller.abort();
+  let mainPlan: Plan | undefined;
+  let recorder: Recorder | undefined;
+
+  async function launch(options: Options<keyof typeof JOB_FLAGS>, output: string): Promise<Launcher> {
+    const runner = await chooseRunner(options);
+    recorder = await startRecorder(options, abort);
+    for (const signal of SIGNALS) process.on(signal, abort);
+    async function run(
+      plan: Plan,
+      { step, signal = controller.signal, onEvent }: PlanRun,
+    ): Promise<JobResult> {
+      if (step === undefined) mainPlan = plan;
+      const listeners = [
+        recorder!.follow(plan, step),
+        onEvent,
+        isQuiet ? undefined : await voice.follow(plan, output, step),
+      ];
+      const tell = (event: JobEvent): void => {
+        if (event.kind !== "warning" || isNews(event.text))
+          for (const listener of listeners) listener?.(event);
+      };
+      return runner.run(plan, { signal, onEvent: withDiagnosis(plan, tell) });
+    }
+    return { runner, signal: controller.signal, run };
+  }
+
+  const warn = (text: string): void => (isNews(text) && !isQuiet ? voice.warn(text) : undefined);
+  try {
+    const result = await work({ isQuiet, warn, launch });
+    if (isJson && result) printOutcomeAsJson({ plan: mainPlan, warnings, result });
+    await recorder?.close();
+    return 0;
+  } catch (error) {
+    const cause = toFailure(error);
+    const failure = { ...cause, hints: [...(cause.hints ?? []), ...((await recorder?.close(cause)) ?? [])] };
+    voice.fail(failure, mainPlan !== undefined && !isQuiet);
+    if (isJson) printOutcomeAsJson({ plan: mainPlan, warnings, failure });
+    return exitStatusOf(failure);
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, abort);
+  }
+}

@@ -1,0 +1,62 @@
+import { Console } from "node:console";
+import { HowdahError, usageError } from "../base/errors.ts";
+import { writeStdout } from "../base/stdio.ts";
+import { formatDuration } from "../base/units.ts";
+import { describeOptions, parseOptions } from "../hadoop/options.ts";
+import { runFile } from "../runners/steps/run-file.ts";
+import { showJob } from "./display.ts";
+import { printFailure } from "./failure.ts";
+import { JOB_FLAGS, type Voice, runJobCommand } from "./job-command.ts";
+import { RUN_OPTIONS, jobFileOf, readJobOptions, splitArguments } from "./run-options.ts";
+import { showStep } from "./step-display.ts";
+import { colours, printLines, printable, warningLine } from "./terminal.ts";
+
+const HELP = `Usage: howdah run JOB.ts -i [NAME=]PATH... -o FOLDER [OPTIONS] [-- ARGS]
+
+Runs the job, join or flow that a file exports. Words after -- reach it as args.
+
+${describeOptions({ ...RUN_OPTIONS, ...JOB_FLAGS })}
+Example:
+  howdah run join.ts -i left=users.tsv -i right='orders/*.gz' -o out -r 4
+`;
+
+/** Timers that a job's file left running must not keep the command alive. */
+const EXIT_GRACE_MS = 200;
+
+export async function run(words: readonly string[]): Promise<number> {
+  const { own, args } = splitArguments(words);
+  const voice: Voice = {
+    warn: (text) => printLines([warningLine(text)]),
+    follow: async (plan, output, step) => (step === undefined ? showJob(plan, output) : showStep(plan, step)),
+    fail: (failure) => printFailure(new HowdahError(failure)),
+  };
+  const status = await runJobCommand(own, voice, async ({ isQuiet, warn, launch }) => {
+    if (own.includes("--help")) {
+      writeStdout(HELP);
+      return undefined;
+    }
+    const file = jobFileOf(own);
+    const options = await parseOptions(own.slice(1), { ...RUN_OPTIONS, ...JOB_FLAGS }, warn);
+    const output = options.all("-o").at(-1);
+    if (!output) throw usageError("Required argument: -o FOLDER", "howdah run --help lists the options.");
+    const request = {
+      ...(await readJobOptions(options, warn)),
+      file,
+      args,
+      output,
+      overwrite: options.has("--overwrite"),
+    };
+    const launcher = await launch(options, output);
+    // What the job's file prints is not data.
+    globalThis.console = new Console(process.stderr);
+    const result = await runFile(request, launcher.runner, { ...launcher, warn });
+    if (result.isFlow && !isQuiet) {
+      printLines([
+        `${colours.green("Done")} in ${formatDuration(result.elapsedMs)}: ${colours.bold(printable(output))}`,
+      ]);
+    }
+    return result;
+  });
+  setTimeout(() => process.exit(), EXIT_GRACE_MS).unref();
+  return status;
+}

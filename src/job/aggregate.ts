@@ -1,0 +1,195 @@
+// Turns a job's folds into the states that travel through the shuffle.
+import type { LaneOperation } from "../shuffle/fold-table.ts";
+import { type Fold, type Folds, isFold } from "./fold.ts";
+import { ByteReader } from "./types/byte-reader.ts";
+import { sortKey } from "./types/composite.ts";
+import { t } from "./types/t.ts";
+import { type Type, flatten, show } from "./types/type.ts";
+
+/** One running value of a fold. */
+export interface Cell<State = unknown> {
+  readonly type: Type<State>;
+  /** Set if the kernel can merge it. */
+  readonly operation?: LaneOperation;
+  start(value: unknown): State;
+  merge(earlier: State, later: State): State;
+}
+
+interface Member {
+  readonly cells: readonly Cell[];
+  /** Its cells' states start at `at`. `distinct` is the count of different values. */
+  result(states: readonly unknown[], at: number, distinct: number): unknown;
+  addColumns(result: unknown, columns: unknown[]): void;
+}
+
+export interface Aggregate {
+  readonly cells: readonly Cell[];
+  /** The kernel's operations, if it can merge every cell. */
+  readonly lanes?: readonly LaneOperation[];
+  /** A value whose different instances are counted, by making it the end of the key. */
+  readonly distinct?: Picked;
+  /** Gives the result, and appends its columns. */
+  finish(states: readonly unknown[], distinct: number, columns: unknown[]): unknown;
+}
+
+interface Picked {
+  readonly type: Type<unknown>;
+  readonly pick: (value: unknown) => unknown;
+}
+
+const MERGES: Readonly<Record<LaneOperation, (a: number, b: number) => number>> = {
+  add: (a, b) => a + b,
+  "add-integers": (a, b) => (Math.abs(a + b) > Number.MAX_SAFE_INTEGER ? NaN : a + b),
+  min: Math.min,
+  max: Math.max,
+};
+
+/** Lanes as the kernel holds them. Unlike `t.number`, this carries the NaN of an overflow. */
+const lane: Type<number> = {
+  name: "number",
+  shape: { kind: "number" },
+  write(out, value) {
+    out.reserve(8);
+    out.view.setFloat64(out.position, value, true);
+    out.position += 8;
+  },
+  read: (input) => input.view.getFloat64((input.position += 8) - 8, true),
+};
+
+export function planAggregate(folds: Folds<unknown>, valueType: Type<unknown>): Aggregate {
+  const entries: [string, unknown][] = isFold(folds) ? [["", folds]] : Object.entries(folds);
+  const given = entries.map(([, fold]) => fold);
+  if (given.length === 0 || !given.every(isFold)) {
+    throw new TypeError(
+      `reduce is ${show(folds)}, but must be a function, a fold such as sum, or several folds.`,
+    );
+  }
+  const distinct = given.filter((fold) => fold.rule.kind === "distinctCount");
+  if (distinct.length > 1)
+    throw new TypeError("A job can have one distinctCount, since it sorts by that value.");
+  const members = given.map((fold) => planMember(fold, picked(fold, valueType)));
+  const cells = members.flatMap((member) => member.cells);
+  const lanes = cells.flatMap((cell) => cell.operation ?? []);
+
+  return {
+    cells,
+    lanes: lanes.length === cells.length ? lanes : undefined,
+    distinct: distinct[0] && picked(distinct[0], valueType),
+    finish(states, distinctCount, columns) {
+      let at = 0;
+      const results = members.map((member) => {
+        const result = member.result(states, at, distinctCount);
+        member.addColumns(result, columns);
+        at += member.cells.length;
+        return result;
+      });
+      if (entries[0]![0] === "") return results[0];
+      return Array.isArray(folds)
+        ? results
+        : Object.fromEntries(entries.map(([name], index) => [name, results[index]]));
+    },
+  };
+}
+
+function picked({ field, rule }: Fold<unknown>, valueType: Type<unknown>): Picked {
+  if (field === undefined) return { type: valueType, pick: (value) => value };
+  const { shape } = valueType;
+  const type = "fields" in shape ? (shape.fields as Record<string, Type<unknown>>)[field] : undefined;
+  if (!type)
+    throw new TypeError(`${rule.kind}.of(${show(field)}) names a field that t.${valueType.name} lacks.`);
+  return { type, pick: (value) => (value as Record<string, unknown>)[field] };
+}
+
+function laneCell(operation: LaneOperation, start: (value: unknown) => unknown): Cell<number> {
+  return { type: lane, operation, start: start as (value: unknown) => number, merge: MERGES[operation] };
+}
+
+function scalar(cells: readonly Cell[], result: Member["result"] = (states, at) => states[at]): Member {
+  return { cells, result, addColumns: (value, columns) => columns.push(value) };
+}
+
+function planMember({ rule }: Fold<unknown>, { type, pick }: Picked): Member {
+  const { kind } = type.shape;
+  if ((rule.kind === "sum" || rule.kind === "mean") && kind !== "int" && kind !== "number") {
+    if (rule.kind === "sum" && kind === "bigint") {
+      return scalar([{ type: t.bigint, start: pick, merge: (a: bigint, b: bigint) => a + b }]);
+    }
+    throw new TypeError(
+      `${rule.kind} needs numbers, but the value is t.${type.name}. For one field: ${rule.kind}.of(FIELD)`,
+    );
+  }
+  switch (rule.kind) {
+    case "sum":
+      return scalar([laneCell(kind === "int" ? "add-integers" : "add", pick)], (states, at) => {
+        if (kind !== "int" || !Number.isNaN(states[at])) return states[at];
+        throw new RangeError(
+          "The sum has passed 2^53, where a number is rounded. Use t.bigint for the value.",
+        );
+      });
+    case "count":
+      return scalar([laneCell("add", () => 1)]);
+    case "mean":
+      return scalar(
+        [laneCell("add", pick), laneCell("add", () => 1)],
+        (states, at) => (states[at] as number) / (states[at + 1] as number),
+      );
+    case "distinctCount":
+      return scalar([], (_states, _at, distinct) => distinct);
+    case "min":
+    case "max":
+      return type === t.int || type === t.number
+        ? scalar([laneCell(rule.kind, pick)])
+        : extreme(rule.kind, { type, pick });
+    case "topK":
+      return largest(rule.size, { type, pick });
+    case "own": {
+      const { definition } = rule;
+      const cell: Cell = {
+        type: definition.state,
+        start: (value) => definition.start(value),
+        merge: (a, b) => definition.merge(a, b),
+      };
+      if (!definition.result)
+        return { ...scalar([cell]), addColumns: (state, columns) => flatten(cell.type, state, columns) };
+      return {
+        cells: [cell],
+        result: (states, at) => definition.result!(states[at]),
+        addColumns: (result, columns) =>
+          columns.push(...(Array.isArray(result) ? (result as unknown[]) : [result])),
+      };
+    }
+  }
+}
+
+// Values of any type are compared as their bytes, held in strings, which JavaScript compares quickly.
+const toOrdered = ({ type, pick }: Picked, value: unknown): string =>
+  sortKey(type, pick(value)).toString("latin1");
+const fromOrdered = ({ type }: Picked, bytes: string): unknown =>
+  type.read(new ByteReader(Buffer.from(bytes, "latin1")));
+
+function extreme(kind: "min" | "max", of: Picked): Member {
+  const merge = (a: string, b: string): string => (a < b === (kind === "min") ? a : b);
+  return {
+    cells: [{ type: t.string, start: (value) => toOrdered(of, value), merge }],
+    result: (states, at) => fromOrdered(of, states[at] as string),
+    addColumns: (value, columns) => flatten(of.type, value, columns),
+  };
+}
+
+function largest(size: number, of: Picked): Member {
+  function merge(kept: string[], others: string[]): string[] {
+    for (const item of others) {
+      if (kept.length === size && item <= kept.at(-1)!) break;
+      kept.splice(kept.findLastIndex((own) => own >= item) + 1, 0, item);
+      if (kept.length > size) kept.pop();
+    }
+    return kept;
+  }
+  return {
+    cells: [{ type: t.array(t.string), start: (value) => [toOrdered(of, value)], merge }],
+    result: (states, at) => (states[at] as string[]).map((bytes) => fromOrdered(of, bytes)),
+    addColumns(values, columns) {
+      for (const value of values as unknown[]) flatten(of.type, value, columns);
+    },
+  };
+}

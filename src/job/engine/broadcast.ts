@@ -1,0 +1,122 @@
+// A broadcast join is two jobs. The first sorts the small side into one file of records; in the second, each
+// map task looks its keys up in that file.
+import { readFileSync } from "node:fs";
+import { COUNTER } from "../../base/counters.ts";
+import { jobError } from "../../base/errors.ts";
+import { MIB } from "../../base/units.ts";
+import type { Records } from "../../wasm/records.ts";
+import type { Definition } from "../definition.ts";
+import { ByteReader } from "../types/byte-reader.ts";
+import { ByteWriter } from "../types/byte-writer.ts";
+import { type Emit, checker } from "./emit.ts";
+import { Groups } from "./groups.ts";
+import { duplicateKey, matcher } from "./join-reducer.ts";
+import type { Scope } from "./scope.ts";
+import { isPromise } from "./user-error.ts";
+
+const MAX_TABLE_BYTES = 256 * MIB;
+const MAX_TABLE_KEYS = 4_000_000;
+
+/** The table: for each key, its length and bytes, then each value's length plus one and bytes, then 0. */
+export function writeTable(definition: Definition, sorted: Iterable<Records>, scope: Scope): Uint8Array {
+  const { held } = definition.join!;
+  const groups = new Groups(scope.surroundings.kernel, sorted);
+  const table = new ByteWriter();
+  const writeLength = (length: number): void => {
+    table.reserve(4);
+    table.position = table.bytes.writeUInt32BE(length, table.position);
+  };
+  while (groups.nextGroup()) {
+    writeLength(groups.groupEnd - groups.keyStart);
+    table.append(groups.groupBytes());
+    for (let count = 0; groups.nextRecord(); count++) {
+      if (count > 0 && held.unique)
+        throw duplicateKey(held, groups.read(definition.key!.type, groups.keyStart));
+      writeLength(groups.recordEnd - groups.keyEnd + 1);
+      table.append(groups.reader.bytes.subarray(groups.keyEnd, groups.recordEnd));
+      if (table.position > MAX_TABLE_BYTES || groups.count > MAX_TABLE_KEYS) {
+        const limit = `${MAX_TABLE_BYTES / MIB} MiB or ${MAX_TABLE_KEYS / 1e6} million keys`;
+        throw jobError(
+          `The ${held.name} side is too large to broadcast: it has over ${limit}.`,
+          "Remove broadcast: true.",
+        );
+      }
+    }
+    writeLength(0);
+  }
+  scope.surroundings.counters.add(COUNTER.reduceInputGroups, groups.count);
+  return table.written();
+}
+
+export interface Table {
+  readonly bytes: Buffer;
+  /** Where the values of each key start. Keys are their bytes as Latin-1. */
+  readonly places: ReadonlyMap<string, number>;
+}
+
+export function loadTable(path: string): Table {
+  const bytes = readFileSync(path);
+  const places = new Map<string, number>();
+  for (let at = 0; at < bytes.length; at += 4) {
+    const keyEnd = at + 4 + bytes.readUInt32BE(at);
+    places.set(bytes.toString("latin1", at + 4, keyEnd), keyEnd);
+    for (at = keyEnd; bytes.readUInt32BE(at) > 0;) at += 3 + bytes.readUInt32BE(at);
+  }
+  return { bytes, places };
+}
+
+export interface Probe {
+  readonly emit: Emit;
+  /** Matches what one call of `map` emitted. It returns a promise only if `match` does. */
+  settle(): unknown;
+}
+
+export function probe(definition: Definition, { bytes, places }: Table, scope: Scope): Probe {
+  const rule = definition.join!;
+  const keyType = definition.key!.type;
+  const match = matcher(rule, scope.context);
+  const checkValue = checker(rule.streamed.value);
+  const keyBytes = new ByteWriter();
+  keyBytes.isKey = true;
+  const reader = new ByteReader(bytes);
+  reader.isRandomAccess = true;
+  /** Once `match` has returned a promise, later calls wait their turn. */
+  let queue: PromiseLike<unknown> | undefined;
+
+  function call(key: unknown, held: unknown, streamed: unknown): void {
+    const result = queue ? queue.then(() => match(key, held, streamed)) : match(key, held, streamed);
+    if (isPromise(result)) queue = result;
+  }
+
+  return {
+    emit(key, value) {
+      keyBytes.position = 0;
+      keyType.write(keyBytes, key);
+      checkValue(value);
+      let at = places.get(keyBytes.bytes.toString("latin1", 0, keyBytes.position));
+      if (at === undefined) return rule.streamed.keepsUnmatched ? call(key, undefined, value) : undefined;
+      for (let length = bytes.readUInt32BE(at); length > 0; length = bytes.readUInt32BE(at)) {
+        reader.position = at + 4;
+        reader.end = at += 3 + length;
+        call(key, rule.held.value.read(reader), value);
+      }
+    },
+    settle() {
+      const pending = queue;
+      queue = undefined;
+      return pending;
+    },
+  };
+}
+
+/** The job as its second half runs it: each call that may emit is followed by its matches. */
+export function settling<Call extends ((...args: unknown[]) => unknown) | undefined>(
+  call: Call,
+  settle: () => unknown,
+): Call {
+  return (call &&
+    ((record: unknown, context: unknown): unknown => {
+      const result = call(record, context);
+      return isPromise(result) ? result.then(settle) : settle();
+    })) as Call;
+}

@@ -1,0 +1,110 @@
+import { appendFileSync, mkdirSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { chunksOf } from "../../base/bytes.ts";
+import { COUNTER } from "../../base/counters.ts";
+import { jobError, placed } from "../../base/errors.ts";
+import { KIB, MIB } from "../../base/units.ts";
+import { codecOf } from "../../codecs/codec.ts";
+import { localLocation } from "../../storage/location.ts";
+import { storageOf } from "../../storage/stores.ts";
+import type { TaskContext } from "../../task/program.ts";
+
+const FILE_BUFFER = 256 * KIB;
+const ALL_BUFFERS = 8 * MIB;
+
+interface PartFile {
+  readonly name: string;
+  readonly codec?: string;
+  readonly path: string;
+  readonly isSpooled: boolean;
+  text: string;
+  chunks: Uint8Array[];
+  buffered: number;
+  written: number;
+}
+
+/**
+ * The files that a typed task writes. User code cannot be paused, so they are written synchronously: in
+ * place if that is on this disk, and otherwise to a spool that is compressed or sent at the end. None stays open.
+ */
+export class PartFiles {
+  private readonly context: TaskContext;
+  private readonly spoolPrefix: string;
+  private readonly files: PartFile[] = [];
+  private buffered = 0;
+
+  constructor(context: TaskContext, spoolPrefix: string) {
+    this.context = context;
+    this.spoolPrefix = spoolPrefix;
+  }
+
+  /** `name` is relative to the output folder. Returns the way to append. */
+  open(name: string, codec?: string): (data: string | Uint8Array) => void {
+    const folder = codec ? undefined : this.context.localOutputFolder;
+    const path = folder ? join(folder, name) : `${this.spoolPrefix}.${this.files.length}`;
+    const file: PartFile = {
+      name,
+      codec,
+      path,
+      isSpooled: !folder,
+      text: "",
+      chunks: [],
+      buffered: 0,
+      written: 0,
+    };
+    this.files.push(file);
+    mkdirSync(dirname(path), { recursive: true });
+    return (data) => {
+      if (typeof data === "string") file.text += data;
+      else file.chunks.push(takeText(file), Buffer.from(data));
+      file.buffered += data.length;
+      this.buffered += data.length;
+      if (file.buffered > FILE_BUFFER) this.flush(file);
+      else if (this.buffered > ALL_BUFFERS)
+        for (const each of this.files) if (each.buffered > 0) this.flush(each);
+    };
+  }
+
+  async finish(): Promise<void> {
+    for (const file of this.files) {
+      this.flush(file);
+      if (file.isSpooled) await this.send(file);
+      else this.context.counters.add(COUNTER.bytesWritten, file.written);
+    }
+  }
+
+  private flush(file: PartFile): void {
+    const bytes = file.chunks.length === 0 ? takeText(file) : Buffer.concat([...file.chunks, takeText(file)]);
+    try {
+      appendFileSync(file.path, bytes);
+    } catch (error) {
+      throw placed(error, file.name);
+    }
+    this.buffered -= file.buffered;
+    file.written += bytes.length;
+    [file.chunks, file.buffered] = [[], 0];
+  }
+
+  private async send({ name, codec: extension = "", path, written }: PartFile): Promise<void> {
+    const codec = await codecOf(extension)?.load();
+    const target = this.context.createFile(name + extension);
+    await using sink = codec?.encode(target) ?? target;
+    await using spool = storageOf(localLocation(path)).open(localLocation(path), 0, written);
+    for await (const chunk of chunksOf(spool, MIB)) {
+      await sink.write(chunk);
+      await this.context.advance(0);
+    }
+    await sink.finish();
+    rmSync(path);
+  }
+}
+
+function takeText(file: PartFile): Buffer {
+  const { text } = file;
+  file.text = "";
+  if (text.isWellFormed()) return Buffer.from(text);
+  throw jobError(
+    `Text written to ${file.name} holds half of a character, which UTF-8 cannot store.`,
+    "slice() can cut an emoji in two. Cut [...text] instead, or call toWellFormed().",
+  );
+}

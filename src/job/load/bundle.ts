@@ -1,0 +1,120 @@
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import type { Message, Plugin } from "esbuild";
+import { HowdahError, usageError } from "../../base/errors.ts";
+import * as api from "../api.ts";
+import type { Bundle } from "./evaluate.ts";
+
+const NAMESPACE = "howdah";
+const RESOLVING = Symbol("resolving");
+
+export interface BundleOptions {
+  /** Puts npm packages in the bundle too, for a machine that lacks them. Native addons then fail. */
+  readonly withPackages?: boolean;
+}
+
+/**
+ * Bundles a job file into `folder`. The result is the body of an async function, so that it can be evaluated
+ * again for each task at little cost. Packages stay outside, and are loaded once, by Node.
+ */
+export async function bundleJob(file: string, folder: string, options: BundleOptions = {}): Promise<Bundle> {
+  const entry = resolve(file);
+  if (!existsSync(entry))
+    throw usageError(`The job file ${file} does not exist.`, `Relative paths start at ${process.cwd()}.`);
+  const path = join(folder, "job.bundle.cjs");
+  const { build } = await import("esbuild");
+  try {
+    await build({
+      stdin: {
+        contents: `import * as file from ${JSON.stringify(entry)}; howdahResult.exported = file["default"];`,
+        sourcefile: "howdah:entry",
+        resolveDir: dirname(entry),
+      },
+      outfile: path,
+      bundle: true,
+      format: "esm",
+      platform: "node",
+      target: `node${process.versions.node}`,
+      conditions: [],
+      sourcemap: "inline",
+      sourcesContent: false,
+      define: {
+        "import.meta": JSON.stringify({
+          url: pathToFileURL(entry).href,
+          filename: entry,
+          dirname: dirname(entry),
+        }),
+        __filename: JSON.stringify(entry),
+        __dirname: JSON.stringify(dirname(entry)),
+      },
+      banner: { js: `"use strict"; module.exports = async (howdahApi, require, howdahResult = {}) => {` },
+      footer: { js: "return howdahResult.exported; };" },
+      plugins: [outsideImports(options)],
+      logLevel: "silent",
+    });
+  } catch (error) {
+    const [first] = (error as { errors?: Message[] }).errors ?? [];
+    throw first ? compileError(first) : error;
+  }
+  return { path, entry };
+}
+
+/**
+ * A function's body can have no `import` statement, so each that leaves the bundle becomes three small modules:
+ * one awaits Node's own import, one passes on its names, and one joins those two.
+ */
+function outsideImports({ withPackages }: BundleOptions): Plugin {
+  const modules: Readonly<Record<string, (target: string) => string>> = {
+    api: () => `export const { ${Object.keys(api).join(", ")} } = howdahApi;`,
+    import: (target) =>
+      `export { default } from ${quoted(`howdah:load:${target}`)}; export * from ${quoted(`howdah:names:${target}`)};`,
+    load: (target) =>
+      `export default (howdahResult[${quoted(target)}] = await import(${quoted(target)})).default;`,
+    names: (target) => `module.exports = howdahResult[${quoted(target)}];`,
+  };
+  return {
+    name: "outside-imports",
+    setup(build) {
+      build.onResolve({ filter: /^howdah($|:)/ }, ({ path }) => ({
+        path: path.slice("howdah:".length) || "api",
+        namespace: NAMESPACE,
+      }));
+      build.onResolve(
+        { filter: /^[^./]/ },
+        async ({ path, kind, resolveDir, importer, namespace, pluginData }) => {
+          if (pluginData === RESOLVING) return undefined;
+          if (namespace === NAMESPACE) return { path, external: true };
+          const found = await build.resolve(path, { kind, resolveDir, importer, pluginData: RESOLVING });
+          const isPackage = /\/node_modules\/.*\.([cm]?js|node)$/.test(found.path) && !withPackages;
+          if (found.errors.length > 0 || !(found.external || isPackage)) return undefined;
+          const target = isPackage && kind !== "require-call" ? pathToFileURL(found.path).href : found.path;
+          return kind === "import-statement"
+            ? { path: `import:${target}`, namespace: NAMESPACE }
+            : { path: target, external: true };
+        },
+      );
+      build.onLoad({ filter: /./, namespace: NAMESPACE }, ({ path }) => {
+        const [kind = "", ...target] = path.split(":");
+        return { contents: modules[kind]!(target.join(":")) };
+      });
+    },
+  };
+}
+
+function quoted(text: string): string {
+  return JSON.stringify(text);
+}
+
+function compileError({ text, location }: Message): HowdahError {
+  const isUsers = location && !location.file.includes("howdah:");
+  return new HowdahError({
+    kind: "usage",
+    message: `The job's file does not compile: ${text.replace(/ in "howdah:api"/, ' in "howdah"')}`,
+    place: isUsers ? `${location.file}:${location.line}:${location.column + 1}` : undefined,
+    record: isUsers ? location.lineText.trim().slice(0, 200) : undefined,
+    hints: text.startsWith("Could not resolve")
+      ? ["Check the path or, for a package, run npm install beside the job's file."]
+      : [],
+  });
+}

@@ -1,0 +1,99 @@
+import { fileURLToPath } from "node:url";
+import { type CounterValues, counterValues } from "../base/counters.ts";
+import { usageError } from "../base/errors.ts";
+import { parseSize } from "../base/units.ts";
+import type { JobEvent } from "../plan/events.ts";
+import { JobProgress } from "../plan/progress.ts";
+
+type Paths = string | readonly string[];
+
+export interface RunOptions {
+  /** Paths and globs, or for a job with several inputs, those of each by name. */
+  readonly input: Paths | Readonly<Record<string, Paths>>;
+  readonly output: string;
+  readonly reducers?: number;
+  readonly args?: readonly string[];
+  /** Properties, as with `-D`. */
+  readonly settings?: Readonly<Record<string, string | number | boolean>>;
+  /** Side files, each `PATH` or `PATH#NAME`. */
+  readonly files?: readonly string[];
+  readonly skipBad?: number;
+  readonly overwrite?: boolean;
+  readonly workers?: number;
+  /** Bytes, or a size such as "400m". */
+  readonly memory?: number | string;
+  /** Stops the job. Nothing is published, and `run` throws. */
+  readonly signal?: AbortSignal;
+  readonly onEvent?: (event: RunEvent) => void;
+}
+
+export type RunEvent = JobEvent & {
+  /** The step of a flow that it is from. */
+  readonly step?: string;
+  /** How far that job's stages are, from 0 to 1. */
+  readonly done: { readonly map: number; readonly reduce: number };
+};
+
+export interface RunResult {
+  /** By group, then name. */
+  readonly counters: CounterValues;
+  readonly elapsedMs: number;
+}
+
+/**
+ * Runs the job, join or flow that a file exports, as `howdah run` does. It takes the file, and not the job,
+ * because worker processes load it. A failure is a HowdahError, whose `failure` has the place and the next step.
+ *
+ * @example
+ * const { counters } = await run("word-count.ts", { input: "books", output: "counts" });
+ */
+export async function run(file: string | URL, options: RunOptions): Promise<RunResult> {
+  if (typeof file !== "string" && !(file instanceof URL))
+    throw usageError("run() takes the path of a job's file.");
+  const [{ configure }, { localRunner }, { runFile }] = await Promise.all([
+    import("../hadoop/configure.ts"),
+    import("../runners/local/runner.ts"),
+    import("../runners/steps/run-file.ts"),
+  ]);
+  const { input, memory, reducers, onEvent, signal = new AbortController().signal } = options;
+  const settings = {
+    ...options.settings,
+    ...(reducers === undefined ? {} : { "mapreduce.job.reduces": reducers }),
+  };
+  const memoryBytes = typeof memory === "string" ? parseSize(memory) : memory;
+  if (memory !== undefined && !memoryBytes)
+    throw usageError(`memory is "${memory}", but must be a size such as 400m or 2g.`);
+  const runner = localRunner({ workers: options.workers, memoryBytes });
+  const request = {
+    file: file instanceof URL ? fileURLToPath(file) : file,
+    conf: await configure({ pairs: Object.entries(settings).map(([name, value]) => [name, String(value)]) }),
+    inputs: isPaths(input)
+      ? [input].flat()
+      : Object.entries(input).flatMap(([name, paths]) => [paths].flat().map((path) => `${name}=${path}`)),
+    output: options.output,
+    overwrite: options.overwrite ?? false,
+    files: options.files ?? [],
+    args: options.args ?? [],
+    skipBad: options.skipBad ?? 0,
+  };
+  const { counters, elapsedMs } = await runFile(request, runner, {
+    signal,
+    warn: (text) => onEvent?.({ kind: "warning", text, done: { map: 0, reduce: 0 } }),
+    run(plan, { step, signal: own }) {
+      const progress = new JobProgress();
+      const share = (stage: "map" | "reduce"): number => progress.of(stage, Date.now())?.share ?? 0;
+      return runner.run(plan, {
+        signal: own,
+        onEvent(event) {
+          progress.apply(event, Date.now());
+          onEvent?.({ ...event, step, done: { map: share("map"), reduce: share("reduce") } });
+        },
+      });
+    },
+  });
+  return { counters: counterValues(counters), elapsedMs };
+}
+
+function isPaths(input: RunOptions["input"]): input is Paths {
+  return typeof input === "string" || Array.isArray(input);
+}

@@ -1,0 +1,139 @@
+import { createWriteStream } from "node:fs";
+import { basename, extname, join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { HowdahError, refusing, usageError } from "../../base/errors.ts";
+import type { Configuration } from "../../config/configuration.ts";
+import { definitionOf } from "../../job/definition.ts";
+import { isFlow } from "../../job/flow.ts";
+import { bundleJob } from "../../job/load/bundle.ts";
+import { evaluate } from "../../job/load/evaluate.ts";
+import type { JobResult, Runner, Workspace } from "../../plan/events.ts";
+import { marksSuccess, scratchRootOf } from "../../plan/settings.ts";
+import { planShipping } from "../../plan/shipping.ts";
+import { reducerCount } from "../../plan/shuffle-settings.ts";
+import { findInputs } from "../../plan/typed-plan.ts";
+import { glob } from "../../storage/glob.ts";
+import { localLocation, resolveLocation } from "../../storage/location.ts";
+import type { Location, OutputRequest } from "../../storage/storage.ts";
+import { storageOf } from "../../storage/stores.ts";
+import { INTERRUPTED } from "../local/run-stage.ts";
+import { flowSources, runFlow } from "./run-flow.ts";
+import { runTypedJob } from "./run-typed-job.ts";
+import type { Session } from "./session.ts";
+
+const REDUCERS = "mapreduce.job.reduces";
+const STDIN = "-";
+
+export interface FileRequest {
+  readonly file: string;
+  readonly conf: Configuration;
+  /** Each a list of paths and globs, or `-` for stdin, with `NAME=` before it for a named input. */
+  readonly inputs: readonly string[];
+  readonly output: string;
+  readonly overwrite: boolean;
+  /** Side files, each `PATH` or `PATH#NAME`. */
+  readonly files: readonly string[];
+  readonly args: readonly string[];
+  readonly skipBad: number;
+}
+
+export interface FileResult extends JobResult {
+  readonly isFlow?: boolean;
+}
+
+/** Runs the job, join or flow that a file exports. */
+export async function runFile(
+  request: FileRequest,
+  runner: Runner,
+  caller: Omit<Session, "newStepFolder">,
+): Promise<FileResult> {
+  const workspace = await runner.openWorkspace({
+    output: resolveLocation(request.output),
+    scratchRoot: scratchRootOf(request.conf),
+  });
+  let succeeded = false;
+  try {
+    const result = await runIn(workspace, request, {
+      ...caller,
+      newStepFolder: (name) => workspace.newStepFolder(name),
+    });
+    succeeded = true;
+    return result;
+  } finally {
+    await workspace.close(succeeded);
+  }
+}
+
+async function runIn(workspace: Workspace, request: FileRequest, session: Session): Promise<FileResult> {
+  const { file, conf, args, skipBad } = request;
+  const folder = workspace.localFolder;
+  const bundle = await bundleJob(file, folder, { withPackages: workspace.bundlesPackages });
+  const { exported, defined } = await evaluate(bundle, process.cwd());
+  const definition = definitionOf(exported);
+  if (!definition && !isFlow(exported)) {
+    throw usageError(
+      `${file} has no job, join or flow as its default export.`,
+      "Write: export default job({ ... })",
+    );
+  }
+  const shipped = await refusing(planShipping({ files: request.files }));
+  const paths = await nameInputs(request.inputs, folder, session.signal);
+  const checkOutput = async (inputs: readonly Location[]): Promise<OutputRequest> => {
+    const sources = [...inputs, ...[bundle.entry, ...shipped.map(({ source }) => source)].map(localLocation)];
+    const output = {
+      location: resolveLocation(request.output),
+      overwrite: request.overwrite,
+      marksSuccess: marksSuccess(conf),
+      sources,
+    };
+    await refusing(storageOf(output.location).checkOutput(output));
+    return output;
+  };
+
+  if (!definition) {
+    const output = await checkOutput(await refusing(flowSources({ paths, conf })));
+    return {
+      ...(await runFlow(session, { ...request, flow: exported as never, bundle, defined, paths, output })),
+      isFlow: true,
+    };
+  }
+  const files = await refusing(findInputs(definition, paths, conf));
+  const output = await checkOutput([...files.values()].flat().map(({ location }) => location));
+  if (conf.get(REDUCERS) === undefined && definition.reducers !== undefined)
+    conf.set(REDUCERS, String(definition.reducers), "the job");
+  const reducers = definition.key ? reducerCount(conf) : 0;
+  const name = conf.get("mapreduce.job.name") ?? definition.name ?? basename(file, extname(file));
+  return runTypedJob(
+    session,
+    { name, definition, bundle, conf, files, output, shipped, reducers, args, skipBad },
+    session,
+  );
+}
+
+/** Groups paths by input name. Stdin is saved to a file first, so that it can be split and read again. */
+async function nameInputs(
+  inputs: readonly string[],
+  folder: string,
+  signal: AbortSignal,
+): Promise<Map<string, string[]>> {
+  const paths = new Map<string, string[]>();
+  let saved: string | undefined;
+  for (const input of inputs) {
+    // A folder such as day=01 is a path, if it is there.
+    const [, name = "", rest = input] = (await exists(input))
+      ? []
+      : (/^([A-Za-z_][\w-]*)=(.+)$/s.exec(input) ?? []);
+    if (rest === STDIN && !saved) {
+      saved = join(folder, "stdin");
+      await pipeline(process.stdin, createWriteStream(saved), { signal }).catch((error: unknown) => {
+        throw signal.aborted ? new HowdahError(INTERRUPTED) : error;
+      });
+    }
+    paths.set(name, [...(paths.get(name) ?? []), rest === STDIN ? saved! : rest]);
+  }
+  return paths;
+}
+
+async function exists(pattern: string): Promise<boolean> {
+  return /^[\w-]+=[^:]*$/.test(pattern) && (await glob(pattern).catch(() => [])).length > 0;
+}
