@@ -1,4 +1,5 @@
 // A real HDFS, YARN and S3 for tests, on a private loopback network. `--help` lists the commands.
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { Command, Option } from "commander";
 import { SetupError } from "../downloads.ts";
@@ -55,6 +56,8 @@ async function run(command: string[], options: Options): Promise<void> {
   } finally {
     await stop(folder);
   }
+  // Only a failure's logs are worth keeping.
+  if (process.exitCode === 0) rmSync(folder, { recursive: true, force: true });
 }
 
 const program = new Command("cluster").description("A real HDFS, YARN and S3 on a private loopback network.");

@@ -24,7 +24,10 @@ async function start(daemon: Daemon): Promise<void> {
   const logFile = join(instance.folder, "logs", `${daemon.name}.log`);
   const log = openSync(logFile, "a");
   const startedAtMs = Date.now();
-  const child = spawn("unshare", [...PROCESS_TREE, ...daemon.command], { stdio: ["ignore", log, log] });
+  const child = spawn("unshare", [...PROCESS_TREE, ...daemon.command], {
+    cwd: instance.folder,
+    stdio: ["ignore", log, log],
+  });
   closeSync(log);
   running.set(daemon, child);
   child.on("exit", () => running.delete(daemon));

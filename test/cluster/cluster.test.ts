@@ -25,6 +25,14 @@ describe.runIf(has("hdfs"))("HDFS", () => {
     const cat = await sandbox().start("hdfs", ["dfs", "-cat", hdfs.path("a b.txt")]).done;
     expect(cat).toMatchObject({ status: 0, stdout: "0123456789" });
   });
+
+  test.each(["namenode", "datanode"] as const)("a file outlives a killed %s", async (daemon) => {
+    const hdfs = await hdfsFolder({ file: "kept" });
+    await kill(daemon);
+    await expect(hdfs.read("file")).rejects.toThrow(/fetch failed|terminated/);
+    await restart(daemon);
+    expect((await hdfs.read("file")).toString()).toBe("kept");
+  });
 });
 
 describe.runIf(has("s3"))("S3", () => {
@@ -68,7 +76,7 @@ describe.runIf(has("yarn"))("YARN", () => {
       "fail.sh": "cat >/dev/null; echo 'my own words' >&2; exit 3",
     });
     expect(job.status).toBe(1);
-    expect(job.stderr).toContain("subprocess failed with code 3");
+    expect(job.stderr).toContain("failed with state FAILED");
     expect(await aggregatedStderr(job.applicationId)).toContain("my own words");
     expect(await application(job.applicationId)).toMatchObject({
       finalStatus: "FAILED",

@@ -122,7 +122,8 @@ describe.runIf(has("yarn"))("the Java classes on YARN", () => {
   test("fail a job whose file is shorter than its range", async () => {
     const hdfs = await hdfsFolder({ short: "0123456789" });
     await hdfs.write("manifest", manifest([[0, 11, hdfs.path("short"), ""]]));
-    const settings = ["mapreduce.job.reduces=0", "mapreduce.map.maxattempts=1"];
+    // The client never prints why a task's last attempt failed.
+    const settings = ["mapreduce.job.reduces=0", "mapreduce.map.maxattempts=2"];
     const job = await hadoopStreaming(
       [...jobArgs(hdfs.folder, settings, "-files map.cjs"), "-mapper", "node map.cjs"],
       { "map.cjs": task("") },

@@ -35,7 +35,7 @@ export async function webhdfs(method: string, path: string, query: string) {
 /** A folder on HDFS for one test, holding `files`. It goes through WebHDFS, so it starts no JVM. */
 export async function hdfsFolder(files: Record<string, string | Uint8Array> = {}) {
   const folder = `/test/${randomUUID()}`;
-  const path = (name: string) => `${folder}/${name}`;
+  const path = (name: string) => join(folder, name);
   await webhdfs("PUT", folder, "op=MKDIRS");
   onTestFinished(async () => {
     await webhdfs("DELETE", folder, "op=DELETE&recursive=true");
@@ -60,7 +60,7 @@ export async function hdfsFolder(files: Record<string, string | Uint8Array> = {}
     };
     const tree: Record<string, Buffer> = {};
     for (const { pathSuffix, type } of listing.FileStatuses.FileStatus) {
-      const child = `${name}/${pathSuffix}`;
+      const child = join(name, pathSuffix);
       if (type === "FILE") tree[pathSuffix] = await read(child);
       const below = type === "DIRECTORY" ? await readTree(child) : {};
       for (const [inner, bytes] of Object.entries(below)) tree[`${pathSuffix}/${inner}`] = bytes;
