@@ -16,13 +16,22 @@ export interface Daemon {
 // All daemons start at once, and one that gives up on the NameNode sleeps for 5 to 10 s before it tries again.
 const AWAIT_NAMENODE = ["-D", "ipc.client.connect.max.retries=1000"];
 
-async function page(url: string): Promise<string> {
-  const response = await fetch(url, { signal: AbortSignal.timeout(10_000) });
+async function page(url: string, method = "GET"): Promise<string> {
+  const response = await fetch(url, { method, signal: AbortSignal.timeout(10_000) });
   return response.text();
 }
 
-const nameNodeState = () =>
-  page(`${addresses.WEBHDFS_URL}/jmx?qry=Hadoop:service=NameNode,name=FSNamesystemState`);
+/** A DataNode counts as live before it has offered its disk or reported its blocks, so ask about those. */
+async function hdfsServes(): Promise<boolean> {
+  const ask = (path: string, method?: string) => page(`${addresses.WEBHDFS_URL}/${path}`, method);
+  return (
+    (await ask("jmx?qry=Hadoop:service=NameNode,name=FSNamesystemState")).includes("Operational") &&
+    (await ask("webhdfs/v1/unwritten?op=CREATE&noredirect=true&user.name=root", "PUT")).includes(
+      "Location",
+    ) &&
+    (await ask("fsck?ugi=root&user.name=root&path=/")).includes("is HEALTHY")
+  );
+}
 
 function hdfs(folder: string): Daemon[] {
   const formatOnce = '[ -d "$0" ] || hdfs namenode -format -nonInteractive && exec hdfs namenode';
@@ -30,7 +39,7 @@ function hdfs(folder: string): Daemon[] {
     {
       name: "namenode",
       command: ["sh", "-c", formatOnce, join(folder, "data/dfs/name")],
-      isReady: async () => /"FSState" : "Operational".*"NumLiveDataNodes" : 1/s.test(await nameNodeState()),
+      isReady: hdfsServes,
     },
     {
       name: "datanode",

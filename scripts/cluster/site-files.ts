@@ -12,6 +12,8 @@ const core = (folder: string): Settings => ({
   "fs.defaultFS": HDFS_URI,
   "hadoop.tmp.dir": join(folder, "data"),
   "ipc.client.connect.retry.interval": 200,
+  // A connection kept from before a daemon's restart would fail the first call after it.
+  "ipc.client.connection.maxidletime": 1000,
 });
 
 const HDFS: Settings = {
