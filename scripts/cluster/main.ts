@@ -1,7 +1,7 @@
-// A real HDFS, YARN and S3 for tests, on a private loopback network. `--help` lists the commands.
+// A real HDFS, YARN and S3 for tests, on a private loopback network.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { Command, Option } from "commander";
+import { parseArgs } from "node:util";
 import { SetupError } from "../downloads.ts";
 import { seaweedPrograms } from "./install.ts";
 import { type Instance, SERVICES, instanceFolder } from "./instance.ts";
@@ -60,42 +60,45 @@ async function run(command: string[], options: Options): Promise<void> {
   if (process.exitCode === 0) rmSync(folder, { recursive: true, force: true });
 }
 
-const program = new Command("cluster").description("A real HDFS, YARN and S3 on a private loopback network.");
+const USAGE = `usage: main.ts ACTION [--name NAME] [--services ${SERVICES.join(",")}]
+  run -- COMMAND    start a cluster, run the command in it, and stop it
+  test [FILES]      the same for the tests in test/cluster
+  start             start an empty cluster that stays up
+  exec -- COMMAND   run the command in a cluster that is up
+  stop              stop a cluster and delete its data
+Clusters with different names share nothing. The service yarn brings hdfs.`;
 
-const subcommand = (usage: string, description: string, defaultName: string) =>
-  program
-    .command(usage)
-    .description(description)
-    .option("--name <name>", "clusters with different names share nothing", defaultName);
-const servicesOption = () =>
-  new Option("--services <list>", "what to start; yarn brings hdfs").default(SERVICES.join(","));
+function parseCommandLine() {
+  try {
+    return parseArgs({
+      allowPositionals: true,
+      options: { name: { type: "string" }, services: { type: "string" } },
+    });
+  } catch (cause) {
+    throw new SetupError(USAGE, { cause });
+  }
+}
 
-subcommand(
-  "run <command...>",
-  "start a cluster, run the command after -- in it, and stop it",
-  `run-${process.pid}`,
-)
-  .addOption(servicesOption())
-  .action(run);
-subcommand("test [files...]", "the same for the tests in test/cluster", `test-${process.pid}`)
-  .addOption(servicesOption())
-  .action((files: string[], options: Options) => run([...VITEST, ...files], options));
-subcommand("start", "start an empty cluster that stays up", "default")
-  .addOption(servicesOption())
-  .action(async (options: Options) => {
-    await bringUp(options, "until-stopped");
-  });
-subcommand("exec <command...>", "run the command after -- in a cluster that is up", "default").action(
-  async (command: string[], { name }: Options) => {
-    process.exitCode = await exec(instanceFolder(name), command);
-  },
-);
-subcommand("stop", "stop a cluster and delete its data", "default").action(({ name }: Options) =>
-  stop(instanceFolder(name)),
-);
+async function main(): Promise<void> {
+  const { values, positionals } = parseCommandLine();
+  const [action, ...rest] = positionals;
+  const isBrief = action === "run" || action === "test";
+  const options = {
+    name: isBrief ? `${action}-${process.pid}` : "default",
+    services: SERVICES.join(","),
+    ...values,
+  };
+  if (action === "run" && rest.length > 0) await run(rest, options);
+  else if (action === "test") await run([...VITEST, ...rest], options);
+  else if (action === "start" && rest.length === 0) await bringUp(options, "until-stopped");
+  else if (action === "exec" && rest.length > 0)
+    process.exitCode = await exec(instanceFolder(options.name), rest);
+  else if (action === "stop" && rest.length === 0) await stop(instanceFolder(options.name));
+  else throw new SetupError(USAGE);
+}
 
 try {
-  await program.parseAsync();
+  await main();
 } catch (error) {
   if (!(error instanceof SetupError)) throw error;
   process.stderr.write(`cluster: ${error.message}\n`);
