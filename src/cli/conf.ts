@@ -2,12 +2,10 @@ import { usageError } from "../base/errors.ts";
 import { writeStdout } from "../base/stdio.ts";
 import { suggest } from "../base/suggest.ts";
 import { currentName } from "../config/old-names.ts";
+import { looksSecret } from "../config/secrets.ts";
 import { CONFIGURATION_OPTIONS, configureFrom, splitGenericOptions } from "../hadoop/configure.ts";
 import { describeOptions, parseOptions } from "../hadoop/options.ts";
 import { printLines, printable, warningLine } from "./terminal.ts";
-
-const SECRET =
-  /secret|password|passwd|credentials?$|token$|(access|account|encryption|private|api)[._-]?key/i;
 
 const HELP = `Usage: howdah conf [NAME] [OPTIONS]
 
@@ -35,7 +33,7 @@ export async function run(args: readonly string[]): Promise<number> {
   }
   if (entries.size === 0) printLines(["No property is set. Site files are read from HADOOP_CONF_DIR."]);
   for (const name of wanted === undefined ? [...entries.keys()].toSorted() : [wanted]) {
-    const value = SECRET.test(name) ? "<hidden>" : entries.get(name)!;
+    const value = looksSecret(name) ? "<hidden>" : entries.get(name)!;
     writeStdout(`${printable(`${name}=${value}  (${conf.sourceOf(name)})`)}\n`);
   }
   return 0;
