@@ -3,7 +3,7 @@
 // moment a batch of records in order of first appearance.
 //
 // Cache misses dominate, so records go in groups: hash all, fetch every slot, fetch every candidate, and
-// only then probe. A slot is a u32 hash and the u32 address of a record, or 0.
+// only then probe. A slot is 0, or 8 bits of the hash and 24 of the record's place in the arena, plus one.
 import { commonPrefix, copy } from "./bytes";
 import { headOf, keyLength, keyStart, recordBytes } from "./record";
 import { keepAlive, reportRecords } from "./results";
@@ -12,21 +12,34 @@ const ADD: u8 = 0;
 const ADD_INTEGERS: u8 = 1;
 const MIN: u8 = 2;
 
+/** The arena has 16 MiB. */
+const PLACE_MASK: u32 = 0xffffff;
 const GROUP: u32 = 64;
 const HASHES: usize = memory.data(GROUP << 2, 16);
 const MIX: u64 = ((<u64>0x9e3779b9) << 32) | 0x7f4a7c15;
 
+function mix(hash: u64, bytes: v128): u64 {
+  const low = (hash ^ <u64>i64x2.extract_lane(bytes, 0)) * MIX;
+  return (rotl<u64>(low, 29) ^ <u64>i64x2.extract_lane(bytes, 1)) * MIX;
+}
+
+/** Most keys have up to 16 bytes, and take no branch that depends on their length. */
 function hashOf(record: usize, head: u32): u32 {
   let at = keyStart(record, head);
   let left = keyLength(record, head);
   let hash: u64 = left;
-  for (; left >= 8; left -= 8, at += 8) hash = rotl<u64>((hash ^ load<u64>(at)) * MIX, 29);
-  hash = (hash ^ (load<u64>(at) & (((<u64>1) << (left << 3)) - 1))) * MIX;
+  for (; left > 16; left -= 16, at += 16) hash = rotl<u64>(mix(hash, v128.load(at)), 29);
+  const lanes = i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+  hash = mix(hash, v128.and(v128.load(at), i8x16.lt_s(lanes, i8x16.splat(<i8>left))));
   return <u32>(((hash ^ (hash >> 32)) * MIX) >> 32);
 }
 
 function slotOf(slots: usize, mask: u32, index: u32): usize {
-  return slots + ((index & mask) << 3);
+  return slots + ((index & mask) << 2);
+}
+
+function slotValue(hash: u32, record: usize, arena: usize): u32 {
+  return (hash & ~PLACE_MASK) | <u32>(record - arena + 1);
 }
 
 function combine(into: usize, from: usize, operations: usize, lanes: u32): void {
@@ -57,12 +70,13 @@ export function foldRecords(
   operations: usize,
   lanes: u32,
 ): usize {
+  const arena = arenaEnd - PLACE_MASK - 1;
   let top = arenaTop;
   let added: u32 = 0;
   let record = from;
   let isFull = false;
   while (record < end && !isFull) {
-    const count = prepareGroup(record, end, slots, mask);
+    const count = prepareGroup(record, end, slots, mask, arena);
     for (let member: u32 = 0; member < count; member++) {
       const hash = load<u32>(HASHES + (member << 2));
       const head = headOf(record);
@@ -70,22 +84,25 @@ export function foldRecords(
       const length = keyLength(record, head);
       const bytes = recordBytes(record, head);
       let index = hash;
-      let held: usize = load<u32>(slotOf(slots, mask, index), 4);
-      for (; held; held = load<u32>(slotOf(slots, mask, ++index), 4)) {
-        if (load<u32>(slotOf(slots, mask, index)) != hash) continue;
-        if (
-          keyLength(held, headOf(held)) == length &&
-          commonPrefix(held + key - record, key, length) == length
-        )
-          break;
+      let held: usize = 0;
+      for (
+        let slot = load<u32>(slotOf(slots, mask, index));
+        slot;
+        slot = load<u32>(slotOf(slots, mask, ++index))
+      ) {
+        if ((slot ^ hash) > PLACE_MASK) continue;
+        const candidate = arena + (slot & PLACE_MASK) - 1;
+        if (headOf(candidate) != head || keyLength(candidate, head) != length) continue;
+        if (commonPrefix(keyStart(candidate, head), key, length) < length) continue;
+        held = candidate;
+        break;
       }
       if (held) {
         combine(held + key - record + length, key + length, operations, lanes);
       } else {
         isFull = added == newKeys || bytes > arenaEnd - top;
         if (isFull) break;
-        store<u32>(slotOf(slots, mask, index), hash);
-        store<u32>(slotOf(slots, mask, index), top, 4);
+        store<u32>(slotOf(slots, mask, index), slotValue(hash, top, arena));
         top = copy(top, record, bytes);
         added++;
       }
@@ -97,7 +114,7 @@ export function foldRecords(
 }
 
 /** Hashes the next records and warms the cache for them. Returns how many. */
-function prepareGroup(from: usize, end: usize, slots: usize, mask: u32): u32 {
+function prepareGroup(from: usize, end: usize, slots: usize, mask: u32, arena: usize): u32 {
   let count: u32 = 0;
   for (let record = from; record < end && count < GROUP; count++) {
     const head = headOf(record);
@@ -106,8 +123,7 @@ function prepareGroup(from: usize, end: usize, slots: usize, mask: u32): u32 {
   }
   let touched: u32 = 0;
   for (let member: u32 = 0; member < count; member++) {
-    // An empty slot leads to address 0, which may be read.
-    const held = load<u32>(slotOf(slots, mask, load<u32>(HASHES + (member << 2))), 4);
+    const held = arena + (load<u32>(slotOf(slots, mask, load<u32>(HASHES + (member << 2)))) & PLACE_MASK);
     touched += load<u32>(held) + load<u32>(held, 16);
   }
   keepAlive(touched);
@@ -119,8 +135,7 @@ export function rehashRecords(from: usize, end: usize, slots: usize, mask: u32):
   for (let record = from; record < end; record += recordBytes(record, headOf(record))) {
     const hash = hashOf(record, headOf(record));
     let index = hash;
-    while (load<u32>(slotOf(slots, mask, index), 4)) index++;
-    store<u32>(slotOf(slots, mask, index), hash);
-    store<u32>(slotOf(slots, mask, index), record, 4);
+    while (load<u32>(slotOf(slots, mask, index))) index++;
+    store<u32>(slotOf(slots, mask, index), slotValue(hash, record, from));
   }
 }

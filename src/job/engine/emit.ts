@@ -4,6 +4,7 @@ import type { Aggregate } from "../aggregate.ts";
 import type { Definition, KeyLayout, Source } from "../definition.ts";
 import { ByteWriter } from "../types/byte-writer.ts";
 import { int, number } from "../types/numbers.ts";
+import { string } from "../types/text.ts";
 import { Mismatch, type Type, show } from "../types/type.ts";
 import type { RecordBatch } from "./record-batch.ts";
 
@@ -76,7 +77,7 @@ export function shuffleEmitter(
   const distinct = aggregate?.distinct;
   const side = join && (source === join.held ? HELD_SIDE : STREAMED_SIDE);
 
-  return (key, value) => {
+  const emit: Emit = (key, value) => {
     batch.begin();
     if (partition !== undefined) writePartition(out, partition(key, value, reducers), reducers);
     const groupEnd = writeKey(layout, out, key);
@@ -86,6 +87,17 @@ export function shuffleEmitter(
     out.isKey = false;
     values.write(out, value);
     batch.end(groupEnd, keyEnd);
+  };
+  const [cell] = aggregate?.cells ?? [];
+  const isTally =
+    layout.type === string && !partition && !distinct && aggregate?.cells.length === 1 && cell!.operation;
+  if (!isTally || (source.value !== int && source.value !== number)) return emit;
+  // The most common job of all folds one number by a short string, and gets a path with no calls in it.
+  const [isInt, isCount] = [source.value === int, cell!.start(0) === 1];
+  return (key, value) => {
+    const fits = isInt ? Number.isSafeInteger(value) : Number.isFinite(value);
+    if (!fits || typeof key !== "string" || !batch.addTally(key, isCount ? 1 : (value as number)))
+      emit(key, value);
   };
 }
 

@@ -10,6 +10,8 @@ import { storageOf } from "../../storage/stores.ts";
 import type { TaskContext } from "../../task/program.ts";
 
 const FILE_BUFFER = 256 * KIB;
+/** Bytes that come in such a piece are written without another copy. */
+const DIRECT_BYTES = 32 * KIB;
 const ALL_BUFFERS = 8 * MIB;
 
 interface PartFile {
@@ -56,7 +58,8 @@ export class PartFiles {
     mkdirSync(dirname(path), { recursive: true });
     return (data) => {
       if (typeof data === "string") file.text += data;
-      else file.chunks.push(takeText(file), Buffer.from(data));
+      else if (data.length >= DIRECT_BYTES) return this.flush(file, data);
+      else file.chunks.push(...(file.text ? [takeText(file)] : []), Buffer.from(data));
       file.buffered += data.length;
       this.buffered += data.length;
       if (file.buffered > FILE_BUFFER) this.flush(file);
@@ -73,15 +76,16 @@ export class PartFiles {
     }
   }
 
-  private flush(file: PartFile): void {
+  private flush(file: PartFile, more?: Uint8Array): void {
     const bytes = file.chunks.length === 0 ? takeText(file) : Buffer.concat([...file.chunks, takeText(file)]);
     try {
-      appendFileSync(file.path, bytes);
+      if (bytes.length > 0 || !more) appendFileSync(file.path, bytes);
+      if (more) appendFileSync(file.path, more);
     } catch (error) {
       throw placed(error, file.name);
     }
     this.buffered -= file.buffered;
-    file.written += bytes.length;
+    file.written += bytes.length + (more?.length ?? 0);
     [file.chunks, file.buffered] = [[], 0];
   }
 

@@ -63,6 +63,26 @@ export class RecordBatch implements Disposable {
     if (this.bytes > OVERFLOW_BYTES) this.moveToFile();
   }
 
+  /** Adds a record of a `t.string` key and one lane at once, or returns false if the key is not short ASCII. */
+  addTally(key: string, lane: number): boolean {
+    const { bytes, view } = this.out;
+    const start = this.bytes;
+    const { length } = key;
+    const end = start + length + 13;
+    if (length > 200 || end > bytes.length || end > OVERFLOW_BYTES) return false;
+    for (let at = 0; at < length; at++) {
+      const code = key.charCodeAt(at);
+      if ((code - 2) >>> 0 > 125) return false;
+      bytes[start + 4 + at] = code;
+    }
+    bytes[end - 9] = 0;
+    view.setInt32(start, (length + 1) * 0x1_01 + 0x8_00_00, true);
+    view.setFloat64(end - 8, lane, true);
+    this.bytes = end;
+    this.count++;
+    return true;
+  }
+
   /** Remembers a point to go back to. The batch must not be full. */
   mark(): void {
     this.markedBytes = this.bytes;

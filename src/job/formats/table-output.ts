@@ -6,14 +6,16 @@ import type { RowWriter } from "./format.ts";
 import { checkWritable } from "./options.ts";
 import type { Columns, Table } from "./table-input.ts";
 import { tsvLine } from "./tsv-text.ts";
+import { tsvWriter } from "./tsv-writer.ts";
 import { typedField } from "./typed-field.ts";
 
 type Fields = readonly unknown[];
 
-export function startTable(table: Table, append: (data: string) => void): RowWriter<Fields> {
+export function startTable(table: Table, append: (data: string | Uint8Array) => void): RowWriter<Fields> {
   checkWritable(table.encoding);
   const toLine = lineWriter(table);
   const { columns } = table;
+  if (!columns && toLine === tsvLine) return tsvWriter(append);
   if (!columns) {
     return {
       write: (row) => append(toLine(row)),

@@ -1,5 +1,5 @@
 // A run of backslashes is doubled only before t, n, r or what they stand for, so most text is unchanged.
-import { fieldText, numberText, wellFormed } from "./field-text.ts";
+import { fieldText, wellFormed } from "./field-text.ts";
 
 const NEEDS_CARE = /[\t\n\r\\\ud800-\udfff]/;
 const ESCAPES: Readonly<Record<string, string>> = { "\t": "\\t", "\n": "\\n", "\r": "\\r" };
@@ -19,17 +19,11 @@ export function unescape(field: string): string {
   );
 }
 
+export function tsvField(field: unknown): string {
+  const text = fieldText(field);
+  return NEEDS_CARE.test(text) ? escape(text) : text;
+}
+
 export function tsvLine(fields: readonly unknown[]): string {
-  let line = "";
-  for (let at = 0; at < fields.length; at++) {
-    const field = fields[at];
-    if (at > 0) line += "\t";
-    if (typeof field === "number") {
-      line += numberText(field);
-    } else {
-      const text = fieldText(field);
-      line += NEEDS_CARE.test(text) ? escape(text) : text;
-    }
-  }
-  return `${line}\n`;
+  return `${fields.map(tsvField).join("\t")}\n`;
 }
