@@ -22,6 +22,10 @@ export interface Failure {
   readonly log?: readonly string[];
   /** What to do next. */
   readonly hints?: readonly string[];
+  /** Absent if another attempt of the task may simply pass. */
+  readonly retry?: "never" | "with-fewer-tasks";
+  /** The map output that turned out to be missing or damaged. */
+  readonly lostSpill?: string;
 }
 
 export class HowdahError extends Error {
@@ -42,8 +46,9 @@ export function submissionError(message: string, ...hints: string[]): HowdahErro
   return new HowdahError({ kind: "submission", message, hints });
 }
 
+/** A fault that any other attempt would meet too, so the task is not tried again. */
 export function jobError(message: string, ...hints: string[]): HowdahError {
-  return new HowdahError({ kind: "job", message, hints });
+  return new HowdahError({ kind: "job", message, hints, retry: "never" });
 }
 
 export function errorCode(error: unknown): string | undefined {
@@ -68,7 +73,8 @@ export function toFailure(error: unknown, kind: FailureKind = "job"): Failure {
   const hint = code
     ? SYSTEM_HINTS[code]
     : "This looks like a fault in Howdah. Please report it, with the command.";
-  return { kind, message, hints: hint ? [hint] : [] };
+  const lasts = code !== undefined && code !== "EMFILE" && code in SYSTEM_HINTS;
+  return { kind, message, hints: hint ? [hint] : [], ...(lasts && { retry: "never" }) };
 }
 
 /** Adds a place to an error that has none. */

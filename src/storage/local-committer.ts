@@ -53,6 +53,16 @@ export class LocalCommitter implements Committer {
     return locationBeside(this.#request.location, folder);
   }
 
+  /** The attempt writes no more. */
+  endAttempt(attemptId: string): void {
+    this.#flusher.forget(join(this.#staging, attemptId));
+  }
+
+  discardAttempt(attemptId: string): void {
+    this.endAttempt(attemptId);
+    rmSync(join(this.#staging, attemptId), { recursive: true, force: true, maxRetries: 3 });
+  }
+
   commitAttempt(attemptId: string): void {
     const folder = join(this.#staging, attemptId);
     this.#flusher.forget(folder);

@@ -21,6 +21,13 @@ export type Report =
   /** Something that the user should know, though the job goes on. */
   | { readonly kind: "warning"; readonly text: string };
 
+/** Where user code is in its input. */
+export interface Position {
+  /** Grows with each record that it takes. */
+  readonly records: number;
+  readonly place: string;
+}
+
 /** What a runner lends to an attempt. */
 export interface TaskEnvironment {
   readonly kernel: Kernel;
@@ -36,6 +43,8 @@ export interface TaskEnvironment {
   report(report: Report): Promise<void>;
   /** Names a process group, which the runner kills if the attempt is stopped before this is disposed of. */
   adopt(pid: number): Disposable;
+  /** Leaves a way to ask where user code is. It may be called in the middle of any JavaScript. */
+  readonly track?: (position: () => Position) => void;
 }
 
 export interface TaskContext extends TaskEnvironment {

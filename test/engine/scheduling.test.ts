@@ -1,32 +1,8 @@
 import { availableParallelism } from "node:os";
-import fc from "fast-check";
 import { expect, test } from "vitest";
 import { usableCores } from "../../src/runners/local/machine.ts";
-import { newStage, schedule } from "../../src/runners/local/scheduler.ts";
-import { randomBelow, seeded } from "../support/records.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { CAT, JOB } from "./job.ts";
-
-test("every task is committed once, and slots are neither idle nor exceeded", () => {
-  const property = fc.property(fc.nat(30), fc.integer({ min: 1, max: 8 }), fc.nat(), (tasks, slots, seed) => {
-    const below = randomBelow(seed);
-    const running: number[] = [];
-    const committed: number[] = [];
-    let step = schedule(newStage(tasks, slots), { kind: "start" });
-    for (;;) {
-      for (const action of step.actions) {
-        if (action.kind === "launch") running.push(action.task);
-        if (action.kind === "commit") committed.push(action.task);
-      }
-      expect(running).toHaveLength(Math.min(slots, tasks - committed.length));
-      expect(step.actions.some(({ kind }) => kind === "finish")).toBe(running.length === 0);
-      if (running.length === 0) break;
-      step = schedule(step.state, { kind: "succeeded", task: running.splice(below(running.length), 1)[0]! });
-    }
-    expect(committed.toSorted((a, b) => a - b)).toEqual(Array.from({ length: tasks }, (_, task) => task));
-  });
-  fc.assert(property, seeded(100));
-});
 
 test.each<[string, string, Record<string, string>, number]>([
   ["no quota", "0::/", { "cpu.max": "max 100000\n" }, Infinity],

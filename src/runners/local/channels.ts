@@ -1,28 +1,36 @@
 import { fork } from "node:child_process";
 import { join } from "node:path";
+import type { Duplex, Readable } from "node:stream";
 import { killGroup } from "../../base/process-group.ts";
+import { killTrees } from "../../base/process-tree.ts";
+import { setOrphanGuard } from "./orphan-guard.ts";
 import { TaskHost } from "./task-host.ts";
-import type { WorkerChannel, WorkerMessage } from "./worker.ts";
+import { LOOKOUT_FD, MESSAGE_FD, type WorkerChannel, type WorkerMessage } from "./worker.ts";
 
 export type OpenChannel = (receive: (message: WorkerMessage) => void) => WorkerChannel;
 
 const CRASH_LOG_LENGTH = 4000;
+/** A process that has escaped its task may hold the task's pipes open for ever. */
+const PIPES_WAIT_MS = 300;
 
 export const processChannel =
-  (execArgv: readonly string[]): OpenChannel =>
+  ({ execArgv, hasLookout }: { execArgv: string[]; hasLookout: boolean }): OpenChannel =>
   (receive) => {
     // In a group of its own, so that Ctrl-C reaches the coordinator alone and it can stop things in order.
-    const child = fork(join(import.meta.dirname, "worker.cjs"), {
+    const child = fork(join(import.meta.dirname, "worker.cjs"), hasLookout ? ["lookout"] : [], {
       detached: true,
-      execArgv: [...execArgv],
-      stdio: ["ignore", "ignore", "pipe", "ipc"],
+      execArgv,
+      stdio: ["ignore", "ignore", "pipe", "ipc", "pipe", hasLookout ? "pipe" : "ignore"],
     });
+    // A child that could not be started has no pipes.
+    const pipes = (child.stdio as unknown as (Duplex | null)[] | undefined) ?? [];
+    for (const pipe of pipes) pipe?.on("error", () => undefined);
     let crashLog = "";
     child.stderr?.on(
       "data",
       (chunk: Buffer) => (crashLog = (crashLog + chunk.toString()).slice(-CRASH_LOG_LENGTH)),
     );
-    child.on("message", receive);
+    if (pipes[MESSAGE_FD]) readMessages(pipes[MESSAGE_FD], receive);
     const closed = new Promise<void>((resolve) => {
       const died = (how: string): void => {
         const log = crashLog.split("\n").filter((line) => line && !/^\s+at /.test(line));
@@ -34,32 +42,59 @@ export const processChannel =
         resolve();
       };
       child.on("error", (error) => died(`failed (${error.message})`));
+      child.on("exit", () => {
+        killGroup(child.pid);
+        setTimeout(() => child.stderr?.destroy(), PIPES_WAIT_MS).unref();
+      });
       child.on("close", (code, signal) =>
         died(signal ? `was ended by ${signal}` : `exited with status ${code}`),
       );
     });
     return {
+      pid: child.pid,
       // A send fails only if the worker has died, which `closed` reports.
-      send: (request) => void child.send(request, () => undefined),
-      close() {
-        killGroup(child.pid);
+      send: (request) => void (child.connected && child.send(request, () => undefined)),
+      askWhereabouts: () => void pipes[LOOKOUT_FD]?.write("?"),
+      close(mayHaveChildren) {
+        if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) return closed;
+        if (mayHaveChildren) killTrees([child.pid]);
+        else killGroup(child.pid);
         return closed;
       },
     };
   };
 
+function readMessages(pipe: Readable, receive: (message: WorkerMessage) => void): void {
+  let unfinished = "";
+  pipe.setEncoding("utf8").on("data", (text: string) => {
+    const lines = text.split("\n");
+    lines[0] = unfinished + lines[0]!;
+    unfinished = lines.pop()!;
+    for (const line of lines) receive(JSON.parse(line) as WorkerMessage);
+  });
+}
+
 /** A worker inside this process. Its scripts are processes all the same. */
 export const inlineChannel: OpenChannel = (receive) => {
   const closing = new AbortController();
   let running = Promise.resolve();
-  const host = new TaskHost(async (message) => receive(message), closing.signal);
+  const host = new TaskHost(async (message) => {
+    if (message.kind === "group") setOrphanGuard(message.pid, message.isRunning);
+    receive(message);
+  }, closing.signal);
   return {
     send(request) {
       running = host.handle(request);
     },
     close() {
       closing.abort();
-      return running;
+      return new Promise((resolve) => {
+        const timer = setTimeout(() => {
+          receive({ kind: "failed", failure: { kind: "job", message: "The task was stopped." } });
+          resolve();
+        }, PIPES_WAIT_MS);
+        void running.then(() => resolve(clearTimeout(timer)));
+      });
     },
   };
 };

@@ -1,6 +1,7 @@
 // Turns a stage into the tasks that workers run, cutting finer than Hadoop where no user code can tell.
 import { MIB } from "../../base/units.ts";
 import { codecOf } from "../../codecs/codec.ts";
+import type { Split } from "../../formats/split.ts";
 import type { MapStage, ReduceStage } from "../../plan/plan.ts";
 import type { ShuffleIndex } from "../../shuffle/map-output.ts";
 import type { Location } from "../../storage/storage.ts";
@@ -14,6 +15,9 @@ export interface StageTask {
   readonly task: number;
   readonly piece?: number;
   readonly bytes: number;
+  readonly split?: Split;
+  /** It writes into a file that other tasks write too, so two attempts of it must never overlap. */
+  readonly sharesFile?: boolean;
   /** Made on demand, since the runs of every partition together are large. */
   input(): TaskInput;
 }
@@ -32,7 +36,7 @@ export function mapTasks({ splits, divisible }: MapStage, workers: number): Stag
       const length = whole.length - done < wanted + SMALLEST_PIECE_BYTES ? whole.length - done : wanted;
       const split = { ...whole, start: whole.start + done, length };
       const piece = length < whole.length ? pieces.length : undefined;
-      pieces.push({ task, piece, bytes: length, input: () => ({ stage: "map", split }) });
+      pieces.push({ task, piece, bytes: length, split, input: () => ({ stage: "map", split }) });
       done += length;
       remaining -= length;
     } while (done < whole.length);
@@ -58,6 +62,7 @@ export function reduceTasks(
       task,
       piece,
       bytes: bytes / of,
+      sharesFile: true,
       input: () => ({
         stage: "reduce",
         runs: index.runsOf(task),

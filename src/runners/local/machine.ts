@@ -1,6 +1,6 @@
 // What this machine, or the container around us, allows.
 import { existsSync, readFileSync, statfsSync } from "node:fs";
-import { availableParallelism, tmpdir, totalmem } from "node:os";
+import { availableParallelism, freemem, tmpdir, totalmem } from "node:os";
 import { dirname, join } from "node:path";
 
 const TMPFS = 0x01_02_19_94;
@@ -32,9 +32,39 @@ export function usableCores(
   return cores;
 }
 
+let ceilingBytes: number | undefined;
+
+export function memoryCeilingBytes(): number {
+  return (ceilingBytes ??= Math.min(totalmem(), process.constrainedMemory() || Infinity));
+}
+
 /** Half of what there is: the rest is for the user's scripts and the page cache. */
 export function defaultMemoryBytes(): number {
-  return Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2;
+  return memoryCeilingBytes() / 2;
+}
+
+/** What can still be had, counting the page cache as free. Only Linux tells; elsewhere it is what tasks leave. */
+export function spareMemoryBytes(heldByTasksBytes: number): number {
+  const ceiling = memoryCeilingBytes();
+  if (process.platform !== "linux") return ceiling - heldByTasksBytes;
+  return Math.min(
+    freemem(),
+    ceiling < totalmem() ? ceiling - (cgroupHeldBytes() ?? heldByTasksBytes) : Infinity,
+  );
+}
+
+/** What the group around us holds that the system cannot take back. */
+export function cgroupHeldBytes(
+  cgroupRoot = "/sys/fs/cgroup",
+  membership = readText("/proc/self/cgroup"),
+): number | undefined {
+  const older = /^\d+:[^:]*\bmemory\b[^:]*:(.*)$/m.exec(membership)?.[1];
+  const root = older ? join(cgroupRoot, "memory") : cgroupRoot;
+  const group = older ?? /^0::(.*)$/m.exec(membership)?.[1] ?? "/";
+  // A container sees its own group as the root.
+  const stat = readText(join(root, group, "memory.stat")) || readText(join(root, "memory.stat"));
+  const held = [...stat.matchAll(older ? /^total_(?:rss|shmem) (\d+)/gm : /^(?:anon|shmem) (\d+)/gm)];
+  return held.length > 0 ? held.reduce((sum, [, bytes]) => sum + Number(bytes), 0) : undefined;
 }
 
 /** Spills exist to leave memory, so they avoid a /tmp that lives there. */

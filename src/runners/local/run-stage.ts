@@ -1,89 +1,116 @@
-import { HowdahError, toFailure } from "../../base/errors.ts";
+import { type Failure, HowdahError, toFailure } from "../../base/errors.ts";
 import type { RunOptions } from "../../plan/events.ts";
-import type { AttemptName, Stage } from "../../task/attempt-name.ts";
-import type { Report } from "../../task/program.ts";
+import type { AttemptName } from "../../task/attempt-name.ts";
 import type { TaskResult } from "../../task/run-task.ts";
 import type { StageTask } from "./divide.ts";
+import type { StagePolicy } from "./policy.ts";
 import { type Action, type SchedulerEvent, newStage, schedule } from "./scheduler.ts";
+
+const TICK_MS = 100;
 
 export const INTERRUPTED = {
   kind: "interrupted",
   message: "The job was interrupted. No output was written.",
 } as const;
 
+export interface Launched {
+  readonly name: AttemptName;
+  /** Settles once the attempt can no longer write. */
+  readonly result: Promise<TaskResult>;
+  kill(): void;
+}
+
 export interface StageRun extends RunOptions {
-  readonly jobId: string;
-  readonly stage: Stage;
   /** In the order to start them. */
   readonly tasks: readonly StageTask[];
   readonly slots: number;
-  launch(
-    task: StageTask,
-    attempt: AttemptName,
-    onStart: (worker: number) => void,
-    onReport: (report: Report) => void,
-  ): Promise<TaskResult>;
-  commit(task: StageTask, attempt: AttemptName, result: TaskResult): void;
+  readonly policy: StagePolicy;
+  launch(task: StageTask, onStart: () => void): Launched;
+  /** The attempt is its task's one result. */
+  accept(task: StageTask, attempt: AttemptName, result: TaskResult): void;
+  /** Removes what the attempt wrote. */
+  discard(attempt: AttemptName): void;
+}
+
+interface Attempt {
+  readonly task: StageTask;
+  readonly launched: Launched;
+  hasStarted?: boolean;
+  result?: TaskResult;
 }
 
 /** Carries out what the scheduler decides, and feeds it what comes of that. */
 export async function runStage(run: StageRun): Promise<void> {
-  const { jobId, stage, tasks, signal, onEvent } = run;
-  let state = newStage(tasks.length, run.slots);
-  const finishedAttempts = new Map<number, { attempt: AttemptName; result: TaskResult }>();
-  let finish!: (action: Extract<Action, { kind: "finish" }>) => void;
-  const finished = new Promise<Parameters<typeof finish>[0]>((resolve) => (finish = resolve));
+  const { tasks, policy, signal, onEvent } = run;
+  let state = newStage({
+    tasks: tasks.map(({ bytes, sharesFile }) => ({ bytes, mayRunTwice: !sharesFile })),
+    slots: Math.min(run.slots, policy.maxRunning ?? Infinity),
+    maxAttempts: policy.maxAttempts,
+  });
+  const attempts = new Map<number, Attempt>();
+  let ownFailure: Failure | undefined;
+  let finish!: (failure: Failure | undefined) => void;
+  const finished = new Promise<Failure | undefined>((resolve) => (finish = resolve));
 
   function handle(event: SchedulerEvent): void {
     const next = schedule(state, event);
     state = next.state;
-    try {
-      for (const action of next.actions) {
-        if (action.kind === "launch") void launch(action.task, action.attempt);
-        else if (action.kind === "commit") commit(action.task);
-        else finish(action);
+    for (const action of next.actions) {
+      try {
+        perform(action);
+      } catch (error) {
+        ownFailure ??= toFailure(error);
       }
-    } catch (error) {
-      state = { ...state, finished: true };
-      finish({ kind: "finish", failure: toFailure(error) });
     }
+    if (ownFailure && event.kind !== "cancelled") handle({ kind: "cancelled", failure: ownFailure });
   }
 
-  async function launch(index: number, number: number): Promise<void> {
-    const task = tasks[index]!;
-    const attempt: AttemptName = { jobId, stage, task: task.task, piece: task.piece, attempt: number };
-    const onStart = (worker: number): void =>
-      onEvent({ kind: "attempt-started", attempt, bytes: task.bytes, worker });
-    try {
-      const result = await run.launch(
-        task,
-        attempt,
-        onStart,
-        (report) => state.finished || onEvent({ ...report, attempt }),
-      );
-      finishedAttempts.set(index, { attempt, result });
-      handle({ kind: "succeeded", task: index });
-    } catch (error) {
-      const failure = toFailure(error);
-      if (!state.finished) onEvent({ kind: "attempt-failed", attempt, failure });
-      handle({ kind: "failed", task: index, failure });
+  function perform(action: Action): void {
+    if (action.kind === "finish") return finish(ownFailure ?? action.failure);
+    if (action.kind === "launch") return launch(action.attempt, tasks[action.task]!);
+    const { task, launched, hasStarted, result } = attempts.get(action.attempt)!;
+    if (action.kind === "kill") return launched.kill();
+    attempts.delete(action.attempt);
+    const attempt = launched.name;
+    if (action.kind === "commit") {
+      onEvent({ kind: "attempt-succeeded", attempt, counters: result!.counters });
+      return run.accept(task, attempt, result!);
     }
+    if (action.kind === "fail") {
+      const { failure, willRetry } = action;
+      // Whoever runs the stage makes a lost spill again.
+      onEvent({ kind: "attempt-failed", attempt, failure, willRetry: willRetry || "lostSpill" in failure });
+    } else if (hasStarted) onEvent({ kind: "attempt-killed", attempt });
+    if (hasStarted) run.discard(attempt);
   }
 
-  function commit(index: number): void {
-    const { attempt, result } = finishedAttempts.get(index)!;
-    finishedAttempts.delete(index);
-    run.commit(tasks[index]!, attempt, result);
-    onEvent({ kind: "attempt-succeeded", attempt, counters: result.counters });
+  function launch(attempt: number, task: StageTask): void {
+    const entry: Attempt = {
+      task,
+      launched: run.launch(task, () => {
+        entry.hasStarted = true;
+        handle({ kind: "started", attempt, nowMs: Date.now() });
+      }),
+    };
+    attempts.set(attempt, entry);
+    entry.launched.result.then(
+      (result) => {
+        entry.result = result;
+        return handle({ kind: "succeeded", attempt, nowMs: Date.now() });
+      },
+      (error: unknown) => handle({ kind: "failed", attempt, failure: toFailure(error) }),
+    );
   }
 
   const cancel = (): void => handle({ kind: "cancelled", failure: INTERRUPTED });
-  onEvent({ kind: "stage-started", stage, bytes: tasks.reduce((sum, task) => sum + task.bytes, 0) });
+  const ticker = policy.speculates
+    ? setInterval(() => handle({ kind: "tick", nowMs: Date.now() }), TICK_MS)
+    : undefined;
   signal?.addEventListener("abort", cancel);
   if (signal?.aborted) cancel();
   handle({ kind: "start" });
-  const { failure } = await finished;
+  const failure = await finished;
+  clearInterval(ticker);
   signal?.removeEventListener("abort", cancel);
   if (failure) throw new HowdahError(failure);
-  onEvent({ kind: "stage-finished", stage });
 }

@@ -3,10 +3,11 @@ import { join } from "node:path";
 import { toFailure } from "../../base/errors.ts";
 import type { ProgramSpec } from "../../plan/plan.ts";
 import { streamingProgram } from "../../streaming/program.ts";
-import type { Program, TaskContext } from "../../task/program.ts";
+import type { Position, Program, TaskContext } from "../../task/program.ts";
 import { runTask } from "../../task/run-task.ts";
 import { WorkFolder } from "../../task/work-folder.ts";
 import { Kernel } from "../../wasm/kernel.ts";
+import { limitingLog } from "./log-limit.ts";
 import type { JobSetup, WorkerMessage, WorkerRequest } from "./worker.ts";
 
 interface HostedJob {
@@ -14,10 +15,13 @@ interface HostedJob {
   readonly workFolder: WorkFolder;
   readonly tempFolder: string;
   readonly scratchFolder: string;
+  readonly logBytes?: number;
 }
 
 /** The inside of a worker: what it keeps from one task to the next. */
 export class TaskHost {
+  /** Says where the running task is, if its program can tell. */
+  position: (() => Position) | undefined;
   readonly #send: (message: WorkerMessage) => Promise<void>;
   readonly #signal: AbortSignal | undefined;
   readonly #kernel = new Kernel();
@@ -33,7 +37,8 @@ export class TaskHost {
     const send = this.#send;
     try {
       if (job) this.#job = host(job);
-      const { program, workFolder, tempFolder, scratchFolder } = this.#job!;
+      const { program, workFolder, tempFolder, scratchFolder, logBytes } = this.#job!;
+      this.position = undefined;
       this.#kernel.reset();
       await workFolder.reset();
       for (const name of readdirSync(tempFolder))
@@ -44,7 +49,8 @@ export class TaskHost {
         tempFolder,
         scratchFolder,
         signal: this.#signal,
-        report: send,
+        report: limitingLog(send, logBytes),
+        track: (position) => (this.position = position),
         adopt(pid) {
           void send({ kind: "group", pid, isRunning: true });
           return { [Symbol.dispose]: () => void send({ kind: "group", pid, isRunning: false }) };
@@ -57,7 +63,7 @@ export class TaskHost {
   }
 }
 
-function host({ program, shipped, scratchFolder }: JobSetup): HostedJob {
+function host({ program, shipped, scratchFolder, logBytes }: JobSetup): HostedJob {
   const folder = mkdtempSync(join(scratchFolder, "worker-"));
   const tempFolder = join(folder, "tmp");
   mkdirSync(tempFolder);
@@ -66,6 +72,7 @@ function host({ program, shipped, scratchFolder }: JobSetup): HostedJob {
     workFolder: new WorkFolder(join(folder, "work"), shipped),
     tempFolder,
     scratchFolder,
+    logBytes,
   };
 }
 

@@ -1,27 +1,59 @@
 // The entry point of a worker process.
-import { killGroup } from "../../base/process-group.ts";
+import { writeSync } from "node:fs";
+import { killTrees } from "../../base/process-tree.ts";
+import { KIB } from "../../base/units.ts";
 import { TaskHost } from "./task-host.ts";
-import type { WorkerRequest } from "./worker.ts";
+import { MESSAGE_FD, type WorkerMessage, type WorkerRequest } from "./worker.ts";
 
 const launchFolder = process.cwd();
 const groups = new Set<number>();
+let earlierPeakKib = 0;
 
-const host = new TaskHost((message) => {
+/** The coordinator is gone, perhaps by kill -9: leave nothing running. */
+function endAll(): void {
+  killTrees([...groups, process.pid]);
+}
+
+/** It blocks, so that messages neither pile up nor get stuck while user code keeps the event loop busy. */
+function send(message: WorkerMessage): void {
+  const bytes = Buffer.from(`${JSON.stringify(message)}\n`);
+  try {
+    for (let done = 0; done < bytes.length;) done += writeSync(MESSAGE_FD, bytes, done);
+  } catch {
+    endAll();
+  }
+}
+
+/** The system keeps one peak for the whole process, which is this task's if the task has raised it. */
+function peakBytes(): number {
+  const peakKib = process.resourceUsage().maxRSS;
+  return peakKib > earlierPeakKib ? peakKib * KIB : process.memoryUsage.rss();
+}
+
+const host = new TaskHost(async (message) => {
   if (message.kind === "group") groups[message.isRunning ? "add" : "delete"](message.pid);
-  return new Promise((resolve) => process.send!(message, () => resolve()));
+  send(message.kind === "succeeded" ? { ...message, peakBytes: peakBytes() } : message);
 });
 
-process.on("message", (request: WorkerRequest) => void host.handle(request));
+const ready = process.argv.includes("lookout")
+  ? import("./lookout.ts").then(({ startLookout }) =>
+      startLookout({ launchFolder, position: () => host.position?.(), send, endAll }),
+    )
+  : Promise.resolve();
+
+process.on("message", (request: WorkerRequest) => {
+  void ready.then(() => {
+    earlierPeakKib = process.resourceUsage().maxRSS;
+    send({ kind: "heartbeat" });
+    return host.handle(request);
+  });
+});
 
 // A typed job's own code may throw where no call of ours awaits it.
 process.on("uncaughtException", (error) => {
   void import("../../job/engine/user-error.ts").then(({ userFailure }) =>
-    process.send!({ kind: "failed", failure: userFailure(error, "Code that nothing awaited", launchFolder) }),
+    send({ kind: "failed", failure: userFailure(error, "Code that nothing awaited", launchFolder) }),
   );
 });
 
-// The coordinator is gone, perhaps by kill -9: leave nothing running.
-process.on("disconnect", () => {
-  for (const pid of groups) killGroup(pid);
-  process.exit(1);
-});
+process.on("disconnect", endAll);

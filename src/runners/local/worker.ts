@@ -1,8 +1,13 @@
 import type { Failure } from "../../base/errors.ts";
 import type { ProgramSpec } from "../../plan/plan.ts";
-import type { Report } from "../../task/program.ts";
+import type { Position, Report } from "../../task/program.ts";
 import type { Task, TaskResult } from "../../task/run-task.ts";
 import type { ShippedFile } from "../../task/work-folder.ts";
+
+/** A worker process writes its messages here, a line of JSON each. */
+export const MESSAGE_FD = 4;
+/** Any byte sent here asks a typed job's worker for its whereabouts. */
+export const LOOKOUT_FD = 5;
 
 /** What every task of a job shares. */
 export interface JobSetup {
@@ -10,6 +15,8 @@ export interface JobSetup {
   readonly program: ProgramSpec;
   readonly shipped: readonly ShippedFile[];
   readonly scratchFolder: string;
+  /** The limit on each attempt's log, if not the usual one. */
+  readonly logBytes?: number;
 }
 
 /** A worker that already has the job gets the task alone. */
@@ -18,16 +25,25 @@ export interface WorkerRequest {
   readonly task: Task;
 }
 
+export interface Whereabouts extends Partial<Position> {
+  /** The frames of user code that are running. */
+  readonly trace?: readonly string[];
+}
+
 export type WorkerMessage =
   | Report
   /** A process group of the task began or ended. */
   | { readonly kind: "group"; readonly pid: number; readonly isRunning: boolean }
-  | { readonly kind: "succeeded"; readonly result: TaskResult }
+  | ({ readonly kind: "whereabouts" } & Whereabouts)
+  | { readonly kind: "succeeded"; readonly result: TaskResult; readonly peakBytes?: number }
   | { readonly kind: "failed"; readonly failure: Failure };
 
 /** The way to a worker, which runs one task at a time. */
 export interface WorkerChannel {
+  /** Absent for a worker inside this process. */
+  readonly pid?: number;
   send(request: WorkerRequest): void;
+  askWhereabouts?(): void;
   /** Resolves when no more messages can come. */
-  close(): Promise<void>;
+  close(mayHaveChildren: boolean): Promise<void>;
 }

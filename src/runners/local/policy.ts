@@ -1,0 +1,43 @@
+import { KIB, MIB } from "../../base/units.ts";
+import type { Plan } from "../../plan/plan.ts";
+import { configurationOf } from "../../plan/settings.ts";
+import type { Stage } from "../../task/attempt-name.ts";
+
+export const TIMEOUT = "mapreduce.task.timeout";
+export const TOTAL_MEMORY = "howdah.tasks.memory.mb";
+export const memorySetting = (stage: Stage): string => `mapreduce.${stage}.memory.mb`;
+
+export interface StagePolicy {
+  readonly maxAttempts: number;
+  readonly speculates: boolean;
+  readonly maxRunning?: number;
+  readonly timeoutMs?: number;
+  readonly memoryBytes?: number;
+  /** For all running tasks together. Without it, what the machine has left decides. */
+  readonly totalMemoryBytes?: number;
+}
+
+export interface Policy extends Readonly<Record<Stage, StagePolicy>> {
+  readonly logBytes?: number;
+}
+
+/** What a job's settings say about faults. Throws for a bad value. */
+export function policyOf(plan: Plan): Policy {
+  const conf = configurationOf(plan.settings);
+  // As in Hadoop, 0 and negative numbers switch a limit off.
+  const limit = (name: string, unit: number, fallback = 0): number | undefined =>
+    Math.max(conf.integer(name, fallback, -Infinity), 0) * unit || undefined;
+  const stage = (name: Stage): StagePolicy => ({
+    maxAttempts: conf.integer(`mapreduce.${name}.maxattempts`, 4, 1),
+    speculates: conf.boolean(`mapreduce.${name}.speculative`, false),
+    maxRunning: limit(`mapreduce.job.running.${name}.limit`, 1),
+    timeoutMs: limit(TIMEOUT, 1, 600_000),
+    memoryBytes: limit(memorySetting(name), MIB),
+    totalMemoryBytes: limit(TOTAL_MEMORY, MIB),
+  });
+  return {
+    map: stage("map"),
+    reduce: stage("reduce"),
+    logBytes: limit("mapreduce.task.userlog.limit.kb", KIB),
+  };
+}
