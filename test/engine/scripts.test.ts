@@ -5,7 +5,7 @@ import { CAT, JOB, expectOnly, runJob } from "./job.ts";
 
 const STACK_FRAME = /^\s+at |\.cjs:\d/m;
 
-test("a failure shows the script's stderr once, its status explained, the file and the line", async () => {
+test("a failure shows the script's stderr at once and at the end, its status explained, the file and the line", async () => {
   const script = 'while read line; do [ "$line" != bad ] || { echo "cannot parse" >&2; exit 127; }; done';
   const box = sandbox({
     "in/a": "good\n",
@@ -16,7 +16,7 @@ test("a failure shows the script's stderr once, its status explained, the file a
   expect({ status, stdout }).toEqual({ status: 1, stdout: "" });
   expect(stderr).toContain("exited with status 127 (a command was not found)");
   expect(stderr).toMatch(process.platform === "linux" ? /in\/b, at or before line 3$/m : /in\/b/);
-  expect(stderr.match(/cannot parse/g)).toHaveLength(1);
+  expect(stderr.match(/cannot parse/g)).toHaveLength(2);
   expect(stderr).not.toMatch(STACK_FRAME);
 });
 
