@@ -26,7 +26,7 @@ export async function run(args: readonly string[]): Promise<number> {
     await parseOptions([...before, ...rest], CONFIGURATION_OPTIONS, warn),
     warn,
   );
-  const entries = new Map(conf.entries());
+  const entries = new Map(conf.names().map((name) => [name, conf.get(name)]));
   if (wanted !== undefined && !entries.has(wanted)) {
     const near = await suggest(wanted, entries.keys());
     throw usageError(`${wanted} is not set.`, near ? `Did you mean ${near}?` : "A job uses its default.");

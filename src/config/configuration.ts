@@ -1,5 +1,6 @@
 import { type HowdahError, usageError } from "../base/errors.ts";
 import { currentName } from "./old-names.ts";
+import { isStoreCredential } from "./secrets.ts";
 import { systemProperty } from "./system-properties.ts";
 import type { FileProperty } from "./xml.ts";
 
@@ -43,9 +44,16 @@ export class Configuration {
     return raw ? this.#expand(name, raw) : undefined;
   }
 
-  /** Every property that has a value, expanded. */
+  /** Every property that has a value. */
+  names(): string[] {
+    return [...this.#values].filter(([, raw]) => raw).map(([name]) => name);
+  }
+
+  /** The expanded properties that tasks and records may see: all but the credentials of stores. */
   entries(): [name: string, value: string][] {
-    return [...this.#values].filter(([, raw]) => raw).map(([name, raw]) => [name, this.#expand(name, raw)]);
+    return this.names()
+      .filter((name) => !isStoreCredential(name))
+      .map((name) => [name, this.get(name)!]);
   }
 
   integer(name: string, fallback: number, least = 0, most = Infinity): number {

@@ -6,3 +6,8 @@ const SECRET_NAME =
 export function looksSecret(name: string): boolean {
   return SECRET_NAME.test(name);
 }
+
+/** Whether a property opens a store. Howdah uses such a one itself, and hands it to no task or record. */
+export function isStoreCredential(name: string): boolean {
+  return /^(fs|dfs|ssl|hadoop\.security|howdah\.hdfs)\./.test(name) && looksSecret(name);
+}

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Configuration } from "../config/configuration.ts";
+import { setStoreSettings } from "../config/store-settings.ts";
 import { EMBEDDED, setDefaultFileSystems } from "../storage/location.ts";
 import { type Mode, isSealed } from "../storage/mode.ts";
 import type { OptionTable, Options } from "./options.ts";
@@ -34,7 +35,8 @@ export async function configure({
   mode,
 }: ConfigurationRequest): Promise<Configuration> {
   const conf = new Configuration();
-  const folder = process.env.HADOOP_CONF_DIR;
+  const { HADOOP_CONF_DIR, HADOOP_HOME } = process.env;
+  const folder = HADOOP_CONF_DIR || (HADOOP_HOME && join(HADOOP_HOME, "etc/hadoop"));
   const siteFiles = folder ? SITE_FILES.map((name) => join(folder, name)).filter(existsSync) : [];
   for (const file of siteFiles) await load(conf, file);
   // A site file names the scratch folders of a cluster's nodes, which this machine may not have.
@@ -52,6 +54,7 @@ export async function configure({
   const chosen = isOwn || !isSealed() ? uri : undefined;
   const plain = mode === undefined || mode === "standalone" ? DISK : chosen;
   setDefaultFileSystems({ plain: plain ?? `${EMBEDDED}/`, cluster: chosen });
+  setStoreSettings(conf);
   return conf;
 }
 

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { type Failure, failureLines, toFailure } from "../base/errors.ts";
 import { writeStderr } from "../base/stdio.ts";
 import type { Configuration } from "../config/configuration.ts";
+import { WITHOUT_STORE_CREDENTIALS } from "../config/store-settings.ts";
 import { propertiesAsXml } from "../config/xml.ts";
 import type { JobEvent } from "../plan/events.ts";
 import type { Plan } from "../plan/plan.ts";
@@ -91,6 +92,7 @@ export class DebugScripts {
     writeStderr(`Debug script for ${attemptId(attempt)}:\n`);
     const { error } = spawnSync(program, [...args, ...files], {
       cwd: workFolder.path,
+      env: { ...process.env, ...WITHOUT_STORE_CREDENTIALS },
       stdio: ["ignore", 2, 2],
       timeout: TIME_LIMIT_MS,
       killSignal: "SIGKILL",

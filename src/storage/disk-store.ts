@@ -31,7 +31,7 @@ export function unfinishedName(): string {
   return `.${randomUUID()}._COPYING_`;
 }
 
-export const diskStore: Required<Storage> = {
+export const diskStore: Required<Omit<Storage, "checksum">> = {
   ...localStorage,
 
   async createWhole(file, { overwrite, durable }) {

@@ -1,7 +1,7 @@
 // Hadoop's globs (GlobPattern, GlobExpander and Globber). Glob libraries differ from them on `{a}`,
 // `{1..3}` and `**`, and list only the local disk.
 import { submissionError } from "../base/errors.ts";
-import { childOf, nameOf, pathOf, resolveLocation, rootOf, workingLocation } from "./location.ts";
+import { byLocation, childOf, nameOf, pathOf, resolveLocation, rootOf, workingLocation } from "./location.ts";
 import type { FileInfo, Location } from "./storage.ts";
 import { storageOf } from "./stores.ts";
 
@@ -41,7 +41,7 @@ export async function glob(pattern: string, working = workingLocation()): Promis
       if (info) matches.push(info);
     }
   }
-  return matches.toSorted((a, b) => Number(a.location > b.location) - Number(a.location < b.location));
+  return matches.toSorted(byLocation);
 }
 
 async function descend(folders: readonly Location[], component: string): Promise<Location[]> {

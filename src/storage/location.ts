@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { usageError } from "../base/errors.ts";
 import { hadoopUser } from "../config/home.ts";
 import { isSealed } from "./mode.ts";
 import type { Location } from "./storage.ts";
@@ -40,6 +41,13 @@ export function resolveLocation(text: string, working = workingLocation()): Loca
       .filter((part) => part !== undefined) ?? [];
   if (scheme === undefined) return rootOf(working) + posix.resolve(pathOf(working), text);
   const root = `${scheme.toLowerCase()}://${authority}`;
+  // The URI itself is left out of the message. A secret key may hold a slash, which ends the authority early.
+  if (/^(s3[an]?:\/\/.*[:@]|.*:\/\/.*:.*@)/.test(root)) {
+    throw usageError(
+      `A URI that starts with ${scheme}:// holds credentials or a port, where only a name belongs.`,
+      "Give keys as AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and a server as AWS_ENDPOINT_URL.",
+    );
+  }
   return (root === EMBEDDED ? clusterRoot : root) + posix.resolve("/", path!);
 }
 
@@ -72,7 +80,7 @@ export function isEmbedded(location: Location): boolean {
 
 /** Equal for two locations in one store. The embedded HDFS answers to any NameNode's name. */
 export function storeName(location: Location): string {
-  return isEmbedded(location) ? EMBEDDED : rootOf(location);
+  return isEmbedded(location) ? EMBEDDED : rootOf(location).replace(/^s3n?:/, "s3a:");
 }
 
 /** The path from `folder` down to `location`: empty if they are the same, undefined if it is not inside. */
@@ -100,6 +108,10 @@ export function parentOf(location: Location): Location {
 
 export function nameOf(location: Location): string {
   return location.slice(location.lastIndexOf("/") + 1);
+}
+
+export function byLocation(a: { location: Location }, b: { location: Location }): number {
+  return Number(a.location > b.location) - Number(a.location < b.location);
 }
 
 /** Hadoop never reads such a name as input. */

@@ -10,6 +10,8 @@ export interface FileInfo extends Attributes {
   /** `other` is a pipe, a device or a dangling link. */
   readonly kind: "file" | "folder" | "other";
   readonly bytes: number;
+  /** On HDFS, a number that follows the file through renames. */
+  readonly fileId?: number;
 }
 
 /** What a store may know of a file beside its content. */
@@ -72,6 +74,8 @@ export interface WriteOptions {
   readonly overwrite: boolean;
   /** The source is about to be deleted, so the copy must survive a power cut. */
   readonly durable?: boolean;
+  /** Where the store takes no checksum with an upload, read the file back before it appears. */
+  readonly verify?: boolean;
 }
 
 /**
@@ -91,6 +95,8 @@ export interface Storage extends JobStorage {
   append?(file: Location): Promise<ByteSink>;
   /** Changes those that are given and that the store keeps. */
   setAttributes?(location: Location, attributes: Attributes): Promise<void>;
+  /** Files with equal checksums have equal content. Different ones prove nothing. */
+  checksum?(file: Location): Promise<string | undefined>;
   /** The size of the whole store. */
   space?(location: Location): Promise<{ totalBytes: number; freeBytes: number }>;
 }

@@ -1,32 +1,46 @@
 import { submissionError } from "../base/errors.ts";
+import type { Configuration } from "../config/configuration.ts";
+import { storeSettings } from "../config/store-settings.ts";
 import { localStorage } from "./local-storage.ts";
 import { EMBEDDED, isEmbedded, isLocal, storeName } from "./location.ts";
 import { isSealed } from "./mode.ts";
 import type { JobStorage, Location, Storage } from "./storage.ts";
 
-/** By scheme. Each is given its root, such as `s3a://bucket`, and imports its code on first use. */
-const REMOTE_STORES = new Map<string, (root: string) => Promise<Storage>>();
+type Connect = (root: string, settings: Configuration) => Promise<Storage>;
 
-const loaded = new Map<string, Promise<Storage>>();
+const hdfs: Connect = async (root, settings) =>
+  (await import("./hdfs/webhdfs-store.ts")).webHdfsStore(root, settings);
+
+/** By scheme. Each is given its root, such as `s3a://bucket`, and imports its code on first use. */
+const REMOTE_STORES = new Map<string, Connect>([
+  ["hdfs", hdfs],
+  ["webhdfs", hdfs],
+  ["swebhdfs", hdfs],
+]);
+
+/** A program that runs several jobs may give each its own settings. */
+const loaded = new WeakMap<Configuration, Map<string, Promise<Storage>>>();
 
 /** The whole store that holds a location, in the current mode. */
-export function loadStorage(location: Location): Promise<Storage> {
+export function loadStorage(location: Location, settings = storeSettings()): Promise<Storage> {
   const name = storeName(location);
-  if (!loaded.has(name)) loaded.set(name, load(name));
-  return loaded.get(name)!;
+  if (!loaded.has(settings)) loaded.set(settings, new Map());
+  const stores = loaded.get(settings)!;
+  if (!stores.has(name)) stores.set(name, load(name, settings));
+  return stores.get(name)!;
 }
 
-async function load(root: string): Promise<Storage> {
+async function load(root: string, settings: Configuration): Promise<Storage> {
   if (isLocal(root)) return (await import("./disk-store.ts")).diskStore;
   if (root === EMBEDDED) return (await import("./embedded-store.ts")).embeddedStore;
   const connect = REMOTE_STORES.get(root.slice(0, root.indexOf(":")));
   if (!connect) {
     throw submissionError(
       `${root} is not a store that Howdah can reach.`,
-      "Copy the data to the local disk first.",
+      "The schemes are file, hdfs, webhdfs, swebhdfs, viewfs, s3 and s3a.",
     );
   }
-  const storage = await connect(root);
+  const storage = await connect(root, settings);
   return isSealed() ? (await import("./read-only.ts")).readOnly(storage) : storage;
 }
 

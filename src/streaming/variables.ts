@@ -1,4 +1,6 @@
+import { WITHOUT_STORE_CREDENTIALS } from "../config/store-settings.ts";
 import type { Split } from "../formats/split.ts";
+import { sideFolder } from "../storage/attempt-folders.ts";
 import { attemptId, taskId } from "../task/attempt-name.ts";
 import type { TaskContext } from "../task/program.ts";
 import type { StreamingSpec } from "./spec.ts";
@@ -7,12 +9,12 @@ export function variableName(property: string): string {
   return property.replace(/[^A-Za-z0-9]/g, "_");
 }
 
-/** What a task's scripts get on top of the user's own environment. */
+/** What a task's scripts get on top of the user's own environment. Those that are undefined are taken away. */
 export function taskVariables(
   spec: StreamingSpec,
   context: TaskContext,
   split?: Split,
-): Record<string, string> {
+): Record<string, string | undefined> {
   const { attempt } = context;
   // Hadoop exports the old name too only for what it sets inside the task.
   const own: [current: string, old: string, value: string | number | boolean | undefined][] = [
@@ -21,7 +23,7 @@ export function taskVariables(
     ["mapreduce_task_attempt_id", "mapred_task_id", attemptId({ ...attempt, piece: undefined })],
     ["mapreduce_task_ismap", "mapred_task_is_map", attempt.stage === "map"],
     ["mapreduce_task_partition", "mapred_task_partition", attempt.task],
-    ["mapreduce_task_output_dir", "mapred_work_output_dir", context.outputFolder],
+    ["mapreduce_task_output_dir", "mapred_work_output_dir", sideFolder(context.outputFolder)],
     ["mapreduce_map_input_file", "map_input_file", split?.file],
     ["mapreduce_map_input_start", "map_input_start", split?.start],
     ["mapreduce_map_input_length", "map_input_length", split?.length],
@@ -30,5 +32,10 @@ export function taskVariables(
   for (const [current, old, value] of own) {
     if (value !== undefined) variables[current] = variables[old] = String(value);
   }
-  return { ...variables, ...spec.commandEnvironment, TMPDIR: context.tempFolder };
+  return {
+    ...WITHOUT_STORE_CREDENTIALS,
+    ...variables,
+    ...spec.commandEnvironment,
+    TMPDIR: context.tempFolder,
+  };
 }

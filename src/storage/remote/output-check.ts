@@ -1,0 +1,65 @@
+import { submissionError } from "../../base/errors.ts";
+import { shellQuote } from "../../base/shell-quote.ts";
+import { isHidden, nameOf, parentOf, pathOf, pathWithin, rootOf } from "../location.ts";
+import type { FileInfo, JobStorage, Location, OutputRequest } from "../storage.ts";
+
+export const CHOOSE_ANOTHER = "Choose another output folder.";
+const HDFS = /^(hdfs|s?webhdfs|viewfs):/;
+
+/** Throws if a folder that holds `entries` may not be replaced by the job's output. */
+export function checkReplaceable(request: OutputRequest, entries: readonly FileInfo[]): void {
+  const { location } = request;
+  const obstacle = findObstacle(request, entries);
+  if (!request.overwrite) {
+    const replace = `Add --overwrite to replace it once the job has succeeded, or delete it: howdah fs -rm -r ${shellQuote(location)}`;
+    throw submissionError(
+      `Output directory ${location} already exists.`,
+      obstacle ? CHOOSE_ANOTHER : replace,
+    );
+  }
+  if (obstacle)
+    throw submissionError(`--overwrite will not replace ${location}: ${obstacle}.`, CHOOSE_ANOTHER);
+}
+
+function findObstacle(
+  { location, sources }: OutputRequest,
+  entries: readonly FileInfo[],
+): string | undefined {
+  if (pathOf(location) === "/") return "it is the root";
+  // One cluster has many names, so on HDFS the path alone decides.
+  const respelled = (source: Location): Location =>
+    HDFS.test(source) && HDFS.test(location) ? rootOf(location) + pathOf(source) : source;
+  const source = sources.find((file) => pathWithin(location, respelled(file)) !== undefined);
+  if (source) return `it holds ${source}, which the job reads`;
+  if (entries.some((entry) => nameOf(entry.location) === "_SUCCESS")) return undefined;
+  const stranger = entries.find((entry) => {
+    const name = nameOf(entry.location);
+    return entry.kind === "folder"
+      ? name !== "_temporary" && name !== "_logs"
+      : !name.startsWith("part-") && !isHidden(name);
+  });
+  return stranger && `it holds ${nameOf(stranger.location)}, so it does not look like a job's output`;
+}
+
+export function fileInTheWay(output: Location, file: Location): Error {
+  return submissionError(
+    `The output ${output} cannot be a folder: ${file === output ? "it" : file} is a file.`,
+    CHOOSE_ANOTHER,
+  );
+}
+
+/** For a store with real folders. `anchor` is the nearest one above the output that exists. */
+export async function checkFolderOutput(
+  storage: Pick<JobStorage, "stat" | "list">,
+  request: OutputRequest,
+): Promise<{ exists: boolean; anchor: Location }> {
+  const { location } = request;
+  for (let at = location; ; at = parentOf(at)) {
+    const info = await storage.stat(at);
+    if (!info && pathOf(at) !== "/") continue;
+    if (info && info.kind !== "folder") throw fileInTheWay(location, at);
+    if (at !== location) return { exists: false, anchor: at };
+    checkReplaceable(request, await storage.list(location));
+    return { exists: true, anchor: parentOf(location) };
+  }
+}
