@@ -4,6 +4,7 @@ import { tsvLine } from "../../src/job/formats/tsv-text.ts";
 import { tsvWriter } from "../../src/job/formats/tsv-writer.ts";
 
 const field = fc.oneof(
+  { arbitrary: fc.constantFrom("", "key", "é\t", "a longer key"), weight: 12 },
   fc.string({ unit: "binary" }),
   fc.string({ maxLength: 100, size: "max" }),
   fc.double({ noNaN: true }),

@@ -43,7 +43,8 @@ export class Groups {
     const length = (this.byWholeKey ? this.keyEnd : this.groupEnd) - keyStart;
     shared.position = 0;
     shared.reserve(length);
-    const [from, to] = [this.reader.bytes, shared.bytes];
+    const from = this.reader.bytes;
+    const to = shared.bytes;
     for (let at = 0; at < length; at++) to[at] = from[keyStart + at]!;
     shared.position = length;
     this.state = "first";
@@ -84,7 +85,8 @@ export class Groups {
     const { keyStart } = this;
     const length = (this.byWholeKey ? this.keyEnd : this.groupEnd) - keyStart;
     if (length !== this.shared.position) return false;
-    const [own, shared] = [this.reader.bytes, this.shared.bytes];
+    const own = this.reader.bytes;
+    const shared = this.shared.bytes;
     // Neighbours in a sorted run differ at the end, if anywhere.
     for (let at = length - 1; at >= 0; at--) if (own[keyStart + at] !== shared[at]) return false;
     return true;

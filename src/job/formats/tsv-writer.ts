@@ -17,8 +17,14 @@ const LARGEST_QUICK = 2 ** 31 - 1;
 
 /** One buffer serves all of a task's files, of which there may be thousands. */
 let buffer = Buffer.allocUnsafeSlow(2 * FULL_BYTES);
+let view = new DataView(buffer.buffer);
 let filled = 0;
 let owner: Append | undefined;
+/** The leading strings of the buffer's last row, and where it starts and each of them ends. */
+const lastFields: string[] = [];
+const lastEnds: number[] = [];
+let lastCount = 0;
+let lastStart = 0;
 
 export function tsvWriter(append: Append): RowWriter<readonly unknown[]> {
   return {
@@ -30,7 +36,7 @@ export function tsvWriter(append: Append): RowWriter<readonly unknown[]> {
 
 function flush(): void {
   const [append, length] = [owner, filled];
-  [owner, filled] = [undefined, 0];
+  [owner, filled, lastCount] = [undefined, 0, 0];
   append?.(buffer.subarray(0, length));
 }
 
@@ -38,8 +44,14 @@ function flush(): void {
 function writeRow(append: Append, row: readonly unknown[]): void {
   if (owner !== append || filled >= FULL_BYTES) flush();
   owner = append;
-  let at = filled;
-  for (let column = 0; column < row.length; column++) {
+  const start = filled;
+  // A reducer's rows mostly start as the row before did, and bytes copy faster than characters.
+  let column = 0;
+  while (column < lastCount && row[column] === lastFields[column]) column++;
+  let at = column > 0 ? repeat(lastEnds[column - 1]!) : start;
+  let strings = column;
+  lastCount = 0;
+  for (; column < row.length; column++) {
     if (at + SHORT_STRING + 2 > buffer.length) reserve(at, SHORT_STRING);
     if (column > 0) buffer[at++] = TAB;
     const field = row[column];
@@ -50,14 +62,31 @@ function writeRow(append: Append, row: readonly unknown[]): void {
           ? plainNumber(at, field)
           : -1;
     at = end >= 0 ? end : anyField(at, field);
+    if (strings === column && typeof field === "string") {
+      lastFields[column] = field;
+      lastEnds[strings++] = at - start;
+    }
   }
   buffer[at] = LF;
   filled = at + 1;
+  lastStart = start;
+  lastCount = strings;
+}
+
+/** Copies the start of the last row. Returns the end of the copy. */
+function repeat(length: number): number {
+  reserve(filled, length + 4);
+  const words = view;
+  const from = lastStart;
+  const to = filled;
+  for (let at = 0; at < length; at += 4) words.setInt32(to + at, words.getInt32(from + at, true), true);
+  return to + length;
 }
 
 function reserve(used: number, count: number): void {
-  if (used + count + 2 > buffer.length)
-    buffer = Buffer.concat([buffer.subarray(0, used)], 2 * (used + count));
+  if (used + count + 2 <= buffer.length) return;
+  buffer = Buffer.concat([buffer.subarray(0, used)], 2 * (used + count));
+  view = new DataView(buffer.buffer);
 }
 
 function anyField(at: number, field: unknown): number {
