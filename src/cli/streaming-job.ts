@@ -4,7 +4,14 @@ import { writeStdout } from "../base/stdio.ts";
 import { configureFrom } from "../hadoop/configure.ts";
 import { offerHadoopToTasks } from "../hadoop/hadoop-home.ts";
 import { describeOptions, parseOptions } from "../hadoop/options.ts";
-import { STREAMING_OPTIONS, toStreamingRequest, wantsHelp } from "../hadoop/streaming-options.ts";
+import {
+  STREAMING_OPTIONS,
+  propertyNames,
+  toStreamingRequest,
+  wantsHelp,
+  warnOfOrder,
+} from "../hadoop/streaming-options.ts";
+import { SilentInputs } from "../plan/silent-inputs.ts";
 import { planStreamingJob } from "../plan/streaming-plan.ts";
 import type { Mode } from "../storage/mode.ts";
 import { JOB_FLAGS, type Voice, runJobCommand } from "./job-command.ts";
@@ -24,7 +31,7 @@ ${describeOptions(STREAMING_OPTIONS)}
 Howdah's own:
 ${describeOptions(JOB_FLAGS)}
 Example:
-  ${command} -input logs -output counts -files map.py,sum.py \\
+  ${command} -files map.py,sum.py -input logs -output counts \\
     -mapper 'python3 map.py' -reducer 'python3 sum.py' -numReduceTasks 2
 `;
 }
@@ -38,12 +45,24 @@ export function runStreamingJob(args: readonly string[], voice: StreamingVoice):
     }
     const conf = await configureFrom(options, warn, voice.mode);
     const request = toStreamingRequest(options, conf, options.has("--overwrite"), warn);
+    warnOfOrder(args, warn);
+    const names = propertyNames(options);
+    if (names.length > 0) await (await import("../plan/property-names.ts")).warnOfMisspelt(names, warn);
     const { run } = await launch(options, request.output);
     offerHadoopToTasks(voice.mode);
     const plan = await refusing(planStreamingJob(request, warn));
     const debug = ["map", "reduce"].some((stage) => conf.get(`mapreduce.${stage}.debug.script`))
       ? new (await import("../hadoop/debug-scripts.ts")).DebugScripts(plan, conf)
       : undefined;
-    return run(plan, { onEvent: (event) => debug?.note(event) }).finally(() => debug?.run(warn));
+    const silentInputs = new SilentInputs(plan);
+    const result = await run(plan, {
+      onEvent(event) {
+        debug?.note(event);
+        silentInputs.note(event);
+      },
+    }).finally(() => debug?.run(warn));
+    const silence = silentInputs.warning();
+    if (silence) warn(silence);
+    return result;
   });
 }

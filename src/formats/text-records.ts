@@ -13,10 +13,13 @@ export async function* parseLines(
   kernel: Kernel,
   input: AsyncIterable<Lines>,
   rule: KeyRule,
+  onLines?: (lines: Lines) => void,
 ): AsyncGenerator<Records> {
   using separator = Region.holding(kernel, Buffer.from(rule.separator));
   using out = new Region(kernel, 0);
-  for await (const { start, end, count } of input) {
+  for await (const lines of input) {
+    onLines?.(lines);
+    const { start, end, count } = lines;
     const to = out.reserve(end - start + count * MAX_HEADER_BYTES);
     kernel.call.parseLines(start, end, to, separator.start, separator.capacity, rule.keyFields);
     yield kernel.reportedRecords();

@@ -1,8 +1,9 @@
-import { type ByteSource, chunksOf } from "../base/bytes.ts";
+import type { ByteSource } from "../base/bytes.ts";
 import { type Codec, codecOf } from "../codecs/codec.ts";
-import { endOfDelimiter, endOfLine, openSplitLines } from "../codecs/split-lines.ts";
+import { openSplitLines } from "../codecs/split-lines.ts";
 import type { Location } from "../storage/storage.ts";
 import { storageOf } from "../storage/stores.ts";
+import { findRecordEnd } from "./record-end.ts";
 import type { Split } from "./split.ts";
 
 /** Is told of each read from a file. */
@@ -79,20 +80,4 @@ function owning(plain: ByteSource, file: ByteSource): ByteSource {
       await file[Symbol.asyncDispose]();
     },
   };
-}
-
-/** The offset after the first record end that starts at or after `from`. */
-async function findRecordEnd({ file, fileBytes }: Split, from: number, delimiter?: Buffer): Promise<number> {
-  if (from >= fileBytes) return fileBytes;
-  await using source = storageOf(file).open(file, from, fileBytes);
-  let position = from;
-  let carried: Buffer = Buffer.alloc(0);
-  for await (const chunk of chunksOf(source)) {
-    const bytes = Buffer.concat([carried, chunk]);
-    const end = delimiter ? endOfDelimiter(bytes, delimiter) : endOfLine(bytes);
-    if (end > 0) return position + end;
-    carried = bytes.subarray(-(delimiter?.length ?? 1));
-    position += bytes.length - carried.length;
-  }
-  return fileBytes;
 }

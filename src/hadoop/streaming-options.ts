@@ -16,7 +16,10 @@ export const STREAMING_OPTIONS = {
     value: "N",
     help: "Reducers, and so part files (default 1). 0 keeps the raw map output",
   },
-  "-partitioner": { value: "CLASS", help: "HashPartitioner (default) or KeyFieldBasedPartitioner" },
+  "-partitioner": {
+    value: "CLASS",
+    help: "HashPartitioner (default), KeyFieldBasedPartitioner, BinaryPartitioner or TotalOrderPartitioner",
+  },
   ...CONFIGURATION_OPTIONS,
   "-jobconf": { value: "NAME=VALUE", help: "The old form of -D, which it outranks" },
   "-files": { value: "PATH[#NAME],...", help: "Files and folders to put in each task's folder" },
@@ -30,18 +33,20 @@ export const STREAMING_OPTIONS = {
   "-info": {},
   "-verbose": {},
   "-debug": {},
-  "-inputformat": { value: "CLASS" },
-  "-outputformat": { value: "CLASS" },
-  "-io": { value: "FORMAT" },
+  "-inputformat": { value: "CLASS", help: "TextInputFormat (default), or another of Hadoop's own" },
+  "-outputformat": { value: "CLASS", help: "TextOutputFormat (default), or another of Hadoop's own" },
+  "-io": { value: "FORMAT", help: "text (default), keyonlytext, rawbytes, typedbytes or bistreaming" },
   "-background": {},
   "-cacheArchive": { value: "PATH#NAME", greedy: true },
   "-cacheFile": { value: "PATH#NAME", greedy: true },
-  "-inputreader": { value: "SPEC" },
-  "-lazyOutput": {},
+  "-inputreader": { value: "SPEC", help: "StreamXmlRecordReader,begin=MARK,end=MARK" },
+  "-lazyOutput": { help: "Writes no empty part files" },
   "-libjars": { value: "JAR,..." },
 } as const satisfies OptionTable<string>;
 
 export type StreamingOption = keyof typeof STREAMING_OPTIONS;
+
+const GENERIC_OPTIONS = [...Object.keys(CONFIGURATION_OPTIONS), "-files", "-archives", "-libjars"];
 
 const PROPERTY_OPTIONS: readonly [StreamingOption, string][] = [
   ["-inputformat", "mapred.input.format.class"],
@@ -54,6 +59,22 @@ const PROPERTY_OPTIONS: readonly [StreamingOption, string][] = [
 
 export function wantsHelp(options: Options<StreamingOption>): boolean {
   return options.has("-help") || options.has("-h") || options.has("-info");
+}
+
+/** Hadoop reads its generic options only until it meets one of Streaming's. */
+export function warnOfOrder(args: readonly string[], warn: (text: string) => void): void {
+  const names = args
+    .map((word) => (/^-D./.test(word) ? "-D" : word))
+    .filter((word) => Object.hasOwn(STREAMING_OPTIONS, word));
+  const firstOwn = names.findIndex((name) => !GENERIC_OPTIONS.includes(name));
+  const late = names.slice(firstOwn).find((name) => GENERIC_OPTIONS.includes(name));
+  if (firstOwn >= 0 && late)
+    warn(`${late} works anywhere here, but Hadoop refuses it after ${names[firstOwn]}.`);
+}
+
+/** The names of the properties that the command line sets. */
+export function propertyNames(options: Options<StreamingOption>): string[] {
+  return [...options.all("-D"), ...options.all("-jobconf")].map((pair) => pair.split("=", 1)[0]!.trim());
 }
 
 export function toStreamingRequest(

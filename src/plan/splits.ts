@@ -2,6 +2,7 @@ import { usageError } from "../base/errors.ts";
 import { MIB, formatCount } from "../base/units.ts";
 import { codecOf } from "../codecs/codec.ts";
 import type { Configuration } from "../config/configuration.ts";
+import { overlapsItself } from "../formats/record-end.ts";
 import type { Split } from "../formats/split.ts";
 import { displayed } from "../storage/location.ts";
 import type { FileInfo, Location } from "../storage/storage.ts";
@@ -12,20 +13,29 @@ const HDFS_BLOCK_BYTES = 128 * MIB;
 const SLOP = 1.1;
 const MAX_SPLITS = 1_000_000;
 const MIN_SIZE = "mapreduce.input.fileinputformat.split.minsize";
+export const MAX_SIZE = "mapreduce.input.fileinputformat.split.maxsize";
 
 export function isUncompressed(file: Location): boolean {
   return !codecOf(file);
 }
 
-export function isSplittableText(file: Location): boolean {
+function isSplittableText(file: Location): boolean {
   return isUncompressed(file) || codecOf(file)!.isSplittable === true;
+}
+
+/** A compressed file cannot be read backwards, which a delimiter that overlaps itself calls for. */
+export function textSplitRule(conf: Configuration): (file: Location) => boolean {
+  const delimiter = conf.get("textinputformat.record.delimiter");
+  return delimiter !== undefined && overlapsItself(Buffer.from(delimiter))
+    ? isUncompressed
+    : isSplittableText;
 }
 
 /** Cuts files by the rule of Hadoop's FileInputFormat, since a script may notice where its input ends. */
 export function cutFiles(
   files: readonly FileInfo[],
   conf: Configuration,
-  isSplittable = isSplittableText,
+  isSplittable = textSplitRule(conf),
   smallestBytes = 1,
 ): Split[] {
   const totalBytes = files.reduce((sum, file) => sum + file.bytes, 0);

@@ -11,7 +11,7 @@ import { displayed } from "../storage/location.ts";
 import type { FileInfo } from "../storage/storage.ts";
 import { storageOf } from "../storage/stores.ts";
 import { MAX_RECORD_BYTES } from "../wasm/records.ts";
-import { cutFiles, isSplittableText, isUncompressed } from "./splits.ts";
+import { cutFiles, isUncompressed, textSplitRule } from "./splits.ts";
 import { stockClass } from "./stock-classes.ts";
 import { type InputGroup, type Reading, lineReading } from "./streaming-reading.ts";
 import { combineFiles, cutByLines } from "./streaming-splits.ts";
@@ -190,7 +190,7 @@ async function autoReadings(files: readonly FileInfo[], conf: Configuration): Pr
     // Text may start with SEQ too, but a version number is a control character below the tab.
     if (head.toString("latin1", 0, 3) === "SEQ" && head[3]! > 0 && head[3]! < 9) sequenceFiles.add(location);
   }
-  const splits = cutFiles(files, conf, (file) => sequenceFiles.has(file) || isSplittableText(file));
+  const splits = cutFiles(files, conf, (file) => sequenceFiles.has(file) || textSplitRule(conf)(file));
   const [binary, text] = [true, false].map((wanted) =>
     splits.filter(({ file }) => sequenceFiles.has(file) === wanted),
   );

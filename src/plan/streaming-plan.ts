@@ -1,22 +1,20 @@
-import type { Configuration } from "../config/configuration.ts";
+import { hadoopUser } from "../config/home.ts";
 import { splitPathList } from "../storage/glob.ts";
-import { localLocation, resolveLocation } from "../storage/location.ts";
+import { localLocation, resolveLocation, rootOf, workingLocation } from "../storage/location.ts";
 import { storageOf } from "../storage/stores.ts";
 import type { MapSource, StreamingSpec } from "../streaming/spec.ts";
-import { variableName } from "../streaming/variables.ts";
 import { listInputs } from "./inputs.ts";
 import { type Plan, type ReduceStage, type StreamingRequest, newJobId } from "./plan.ts";
 import { marksSuccess, scratchRootOf, settingsOf } from "./settings.ts";
 import { planShipping } from "./shipping.ts";
 import { reducerCount, shuffleSizes } from "./shuffle-settings.ts";
-import { warnOfUnsplitFile } from "./splits.ts";
+import { MAX_SIZE, warnOfUnsplitFile } from "./splits.ts";
 import { planKeys } from "./streaming-keys.ts";
 import { planOutput } from "./streaming-output.ts";
 import { StepPlanner } from "./streaming-scripts.ts";
 import { planSources } from "./streaming-sources.ts";
+import { asVariables } from "./streaming-variables.ts";
 
-/** Linux refuses a variable over 128 KiB, and a long list of inputs gets there. */
-const MAX_VARIABLE_LENGTH = 32_000;
 const MAX_LINE_LENGTH = "mapreduce.input.linerecordreader.line.maxlength";
 
 /** Checks everything that can be checked before a task starts, and changes nothing. */
@@ -34,6 +32,13 @@ export async function planStreamingJob(
   const steps = new StepPlanner({ conf, commandEnvironment, shipped: given, warn });
   const { sources, splits, ...mapped } = await planSources(files, request.commands.mapper, conf, steps);
   warnOfUnsplitFile(files, splits.length, conf, warn);
+  if (
+    conf.get(MAX_SIZE) !== undefined &&
+    splits.some(({ parts, length }) => !parts && length > conf.integer(MAX_SIZE, 0))
+  )
+    warn(
+      `As on Hadoop, ${MAX_SIZE} has no effect on this input format. For more map tasks, set mapreduce.job.maps.`,
+    );
   const commands = reducers > 0 ? request.commands : {};
   // As on Hadoop, `aggregate` is its own combiner, and replaces any other.
   const aggregates = commands.reducer?.toLowerCase() === "aggregate";
@@ -65,13 +70,21 @@ export async function planStreamingJob(
   const program: StreamingSpec = {
     kind: "streaming",
     sources,
+    shuffle:
+      reducers > 0
+        ? {
+            reducers,
+            partitionsByWholeKey: keys.partitioner.kind === "key-bytes" && !request.partitioner,
+            ordersByBytes: !keys.order && !keyPrefix,
+          }
+        : undefined,
     keyPrefix,
     combiner: combined.step,
     reducer: reduced.step,
     ...outputSettings,
     failsOnNonZeroExit: conf.boolean("stream.non.zero.exit.is.failure", true),
     reporterPrefix: conf.get("stream.stderr.reporter.prefix") ?? "reporter:",
-    properties: asVariables(conf, {
+    properties: asVariables(conf, identity(), {
       "mapreduce.job.name": name,
       "mapreduce.job.maps": String(splits.length),
       "mapreduce.job.reduces": String(reducers),
@@ -115,6 +128,17 @@ export async function planStreamingJob(
   };
 }
 
+/** Who runs the job, and where. */
+function identity(): Record<string, string> {
+  const user = hadoopUser();
+  return {
+    "fs.defaultFS": `${rootOf(workingLocation()).replace(/^file:$/, "file://")}/`,
+    "mapreduce.job.user.name": user,
+    "mapreduce.job.working.dir": workingLocation(),
+    "user.name": user,
+  };
+}
+
 function mapsEachLineAlone({ format, mapper }: MapSource): boolean {
   const readsLines =
     format.kind === "key-value" || (format.kind === "lines" && format.delimiter === undefined);
@@ -137,18 +161,5 @@ function reduceOnlyCopies({
     outputRule.keyFields === 1 &&
     outputRule.separator === inputSeparator &&
     inputSeparator === outputSeparator
-  );
-}
-
-function asVariables(conf: Configuration, derived: Readonly<Record<string, string>>): Record<string, string> {
-  const limit = conf.integer("stream.jobconf.truncate.limit", -1, -Infinity);
-  const shortened = Object.entries(derived).map(
-    ([name, value]) => [name, value.slice(0, MAX_VARIABLE_LENGTH)] as const,
-  );
-  return Object.fromEntries(
-    [...conf.entries(), ...shortened].map(([name, value]) => [
-      variableName(name),
-      limit < 0 ? value : value.slice(0, limit),
-    ]),
   );
 }

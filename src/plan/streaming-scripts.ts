@@ -78,17 +78,19 @@ export class StepPlanner {
   finishShipping(): readonly ShippedFile[] {
     const added = this.#shipped.slice(this.#settings.shipped.length).map(({ name }) => name);
     if (added.length > 0) {
+      // Hadoop ships a file under its last name, so a path within a folder needs that folder.
+      const tops = new Set(added.map((name) => name.split("/")[0]));
       this.#settings.warn(
-        `Shipping ${added.join(", ")}, which the command line names. On a cluster, add: -files ${added.join(",")}`,
+        `Shipping ${added.join(", ")}, which the command line names. On a cluster, add: -files ${[...tops].join(",")}`,
       );
     }
     return this.#shipped;
   }
 
   #script(role: Role, command: string, input: StepInput): PlannedStep {
-    const { conf, commandEnvironment } = this.#settings;
+    const { conf, commandEnvironment, warn } = this.#settings;
     const searchPath = [process.env.PATH, commandEnvironment.PATH].filter(Boolean).join(delimiter);
-    const { argv, isBareCat, unshipped } = resolveCommand(role, command, this.#shipped, searchPath);
+    const { argv, isBareCat, unshipped } = resolveCommand(role, command, this.#shipped, searchPath, warn);
     this.#shipped.push(...unshipped);
 
     const stage = role === "mapper" ? "map" : "reduce";

@@ -6,10 +6,9 @@ import type { Split } from "../formats/split.ts";
 import { displayed } from "../storage/location.ts";
 import type { FileInfo, Location } from "../storage/storage.ts";
 import { storageOf } from "../storage/stores.ts";
-import { checkSplitCount, isSplittableText, isUncompressed } from "./splits.ts";
+import { MAX_SIZE, checkSplitCount, isUncompressed, textSplitRule } from "./splits.ts";
 
 const LINES_PER_MAP = "mapreduce.input.lineinputformat.linespermap";
-const MAX_SIZE = "mapreduce.input.fileinputformat.split.maxsize";
 
 /** As NLineInputFormat. A split starts one byte early, since its reader skips to the first line end. */
 export async function cutByLines(files: readonly FileInfo[], conf: Configuration): Promise<Split[]> {
@@ -59,7 +58,7 @@ async function forEachLineEnd(
 export function combineFiles(
   files: readonly FileInfo[],
   conf: Configuration,
-  isSplittable: (file: Location) => boolean = isSplittableText,
+  isSplittable: (file: Location) => boolean = textSplitRule(conf),
 ): Split[] {
   const maxBytes = conf.integer(MAX_SIZE, 0) || Infinity;
   const splits: Split[] = [];

@@ -1,14 +1,17 @@
 // Turns a script's failure into its cause, its place and a next step.
-import { existsSync, statSync } from "node:fs";
 import { constants } from "node:os";
-import { join, normalize } from "node:path";
 import { HowdahError } from "../base/errors.ts";
 import { shellQuote } from "../base/shell-quote.ts";
 import { formatCount, plural } from "../base/units.ts";
 import { codecOf } from "../codecs/codec.ts";
-import { displayed } from "../storage/location.ts";
+import { displayed, isLocal } from "../storage/location.ts";
+import type { Split } from "../formats/split.ts";
+import { knownCauses } from "./causes.ts";
+import { type Culprit, findCulprit } from "./culprit.ts";
 import type { Fed } from "./feed.ts";
 import type { Exit, ScriptRun } from "./run-script.ts";
+
+const SHOWN_LENGTH = 200;
 
 const SIGNALS: Readonly<Record<string, string>> = {
   SIGKILL: "killed outright, most often by the system for using too much memory",
@@ -29,13 +32,22 @@ const STATUSES: Readonly<Record<number, string>> = {
 };
 
 export function explainFailure(run: ScriptRun, exit: Exit, fed: Fed, log: readonly string[]): HowdahError {
+  const { script } = run;
+  const causes = knownCauses({ ...run, exit, log: log.join("\n") });
+  // A script that fails for a known cause, or is killed, would have failed on any line.
+  const culprit = causes.length === 0 && "code" in exit && !script.wire ? findCulprit(fed, log) : undefined;
   return new HowdahError({
     kind: "job",
-    message: `The ${run.script.role} ${shellQuote(run.script.command)} ${describeExit(exit)}.`,
-    place: describePlace(run, fed),
+    message: `The ${script.role} ${shellQuote(script.command)} ${describeExit(exit)}.`,
+    place: script.role === "mapper" ? placeInInput(run, fed, culprit) : placeInShuffle(run, fed),
+    record: culprit?.text === undefined ? undefined : shortened(culprit.text),
     log,
-    hints: [...knownCauses(run, exit, log.join("\n")), ...reproduction(run, fed)],
+    hints: [...causes, ...headerHint(run, fed, culprit), ...reproduction(run, fed)],
   });
+}
+
+function shortened(line: string): string {
+  return line.length > SHOWN_LENGTH ? `${line.slice(0, SHOWN_LENGTH)}...` : line;
 }
 
 function describeExit(exit: Exit): string {
@@ -54,93 +66,58 @@ function readsFileLines({ script, spec, split }: ScriptRun): boolean {
   return isByLine && !script.wire && !split?.parts;
 }
 
-function describePlace(run: ScriptRun, { linesRead, nextLine }: Fed): string {
-  const { script, context, split } = run;
-  const input =
-    split &&
-    displayed(split.file) +
-      (split.parts
-        ? ` and the rest of its combined split`
-        : split.length < split.fileBytes
-          ? `, in the split at byte ${formatCount(split.start)}`
-          : "");
-  if (script.role === "mapper") {
-    if (!readsFileLines(run)) return input!;
-    if (linesRead === 0) return `${input}, before it read any input`;
-    return `${input}, at or before ${split!.start > 0 ? "that split's " : ""}line ${formatCount(linesRead)}`;
-  }
-  const task = input ? `map output from ${input}` : `partition ${context.attempt.task}`;
+function describeSplit({ file, start, length, fileBytes, parts }: Split): string {
+  if (parts) return `${displayed(file)} and the rest of its combined split`;
+  return length < fileBytes
+    ? `${displayed(file)}, in the split at byte ${formatCount(start)}`
+    : displayed(file);
+}
+
+function placeInInput(run: ScriptRun, { linesRead }: Fed, culprit: Culprit | undefined): string {
+  const input = describeSplit(run.split!);
+  if (!readsFileLines(run)) return input;
+  if (linesRead === 0) return `${input}, before it read any input`;
+  const line = (number: number): string =>
+    `${run.split!.start > 0 ? "that split's " : ""}line ${formatCount(number)}`;
+  if (!culprit) return `${input}, at or before ${line(linesRead)}`;
+  return `${input}, ${culprit.isCertain ? "" : "probably "}${line(culprit.number)}`;
+}
+
+function placeInShuffle({ script, context, split }: ScriptRun, { linesRead, nextLine }: Fed): string {
+  const task = split ? `map output from ${describeSplit(split)}` : `partition ${context.attempt.task}`;
   if (script.wire) return task;
   const key = nextLine?.toString().split("\n")[0]!.split(script.inputSeparator!)[0];
-  return `${task}, after reading ${plural(linesRead, "record")}${key ? `, up to about the key ${JSON.stringify(key)}` : ""}`;
+  const progress = `${task}, after reading ${plural(linesRead, "record")}`;
+  return key ? `${progress}, up to about the key ${JSON.stringify(key)}` : progress;
 }
 
-function knownCauses({ script, spec, context }: ScriptRun, exit: Exit, log: string): string[] {
-  const hints: string[] = [];
-  if ("code" in exit && exit.code === 1 && log === "" && /(^|[\s/|"'])[ef]?grep\s/.test(script.command)) {
-    hints.push(
-      "grep exits with 1 when nothing matches. To allow that: -D stream.non.zero.exit.is.failure=false",
-    );
-  }
-  if (script.argv.some((word) => /^(\||\|\||&&|;|<|>|>>|2>.*)$/.test(word))) {
-    const wrapped = script.command.includes("'") ? `sh -c "${script.command}"` : `sh -c '${script.command}'`;
-    hints.push(
-      `No shell reads the command, as on Hadoop. For pipes and redirections: -${script.role} ${shellQuote(wrapped)}`,
-    );
-  }
-  if (/SyntaxError: (Missing parentheses in call to '(print|exec)'|multiple exception types)/.test(log)) {
-    hints.push(`This is Python 2 code. Port it, or name that interpreter: -${script.role} 'python2 SCRIPT'`);
-  }
-  const unshipped = unshippedFiles(log, spec.launchFolder, context.workFolder);
-  if (unshipped.length > 0) {
-    hints.push(
-      `A task runs in a folder of its own, with only the shipped files. Add: -files ${shellQuote(unshipped.join(","))}`,
-    );
-  }
-  return hints;
-}
-
-/** Names in the log that exist where the job was started, but not where the task ran. */
-function unshippedFiles(log: string, launchFolder: string, workFolder: string): string[] {
-  const missing = log
-    .split("\n")
-    .filter((line) =>
-      /no such file|not found|cannot (open|find)|can't (open|locate)|no module named/i.test(line),
-    );
-  const names = missing
-    .flatMap((line) => line.match(/[\p{L}\p{N}_./-]+/gu) ?? [])
-    .flatMap((word) => [word, `${word}.py`]);
-  const found = names
-    .map((name) => normalize(name))
-    .filter((name) => {
-      if (/^[./]/.test(name) || existsSync(join(workFolder, name)) || !existsSync(join(launchFolder, name)))
-        return false;
-      return statSync(join(launchFolder, name)).isFile() || log.includes(`'${name}'`);
-    });
-  return [...new Set(found.map((name) => name.split("/")[0]!))];
+function headerHint(run: ScriptRun, { linesRead }: Fed, culprit: Culprit | undefined): string[] {
+  const isFirstOfFile =
+    run.script.role === "mapper" && readsFileLines(run) && run.split!.start === 0 && culprit?.number === 1;
+  const isNames = /^[\p{L}_"][^\t,;|]*([\t,;|] ?[\p{L}_"][^\t,;|]*)+$/u.test(culprit?.text ?? "");
+  if (!isFirstOfFile || !isNames || linesRead === 1) return [];
+  return [
+    "A header reaches the mapper as data. Skip it by its text: skipping the first line loses a row in every later split.",
+  ];
 }
 
 function reproduction(run: ScriptRun, { linesRead }: Fed): string[] {
-  const { script, split } = run;
-  if (script.role !== "mapper") {
-    return [
-      `To see exactly what the ${script.role} is fed, run the job again without -${script.role}${script.role === "combiner" ? " and -reducer" : ""}.`,
-    ];
+  const { role, command, inputSeparator } = run.script;
+  if (role !== "mapper") {
+    const options = role === "combiner" ? "-combiner and -reducer" : "-reducer";
+    return [`To see exactly what the ${role} is fed, run the job again without ${options}.`];
   }
-  const codec = codecOf(split!.file)?.extension;
-  if (
-    linesRead === 0 ||
-    !readsFileLines(run) ||
-    script.inputSeparator !== undefined ||
-    (codec && codec !== ".gz")
-  )
-    return [];
-  const file = shellQuote(displayed(split!.file));
-  const head = `head -n ${linesRead}`;
-  const lines = codec
-    ? `gzip -dc ${file} | ${head}`
-    : split!.start > 0
-      ? `tail -c +${split!.start + 1} ${file} | tail -n +2 | ${head}`
-      : `${head} ${file}`;
-  return [`To try it by hand: ${lines} | ${script.command} > /dev/null`];
+  const getsBareLines = readsFileLines(run) && inputSeparator === undefined;
+  const lines = getsBareLines && linesRead > 0 ? commandToPrint(run.split!, linesRead) : undefined;
+  return lines ? [`To try it by hand: ${lines} | ${command} > /dev/null`] : [];
+}
+
+/** A shell command that prints a split's first lines, if common tools can. */
+function commandToPrint({ file, start }: Split, count: number): string | undefined {
+  const path = shellQuote(displayed(file));
+  const head = `head -n ${count}`;
+  const extension = codecOf(file)?.extension;
+  if (!isLocal(file)) return start === 0 ? `howdah hadoop fs -text ${path} | ${head}` : undefined;
+  if (extension) return extension === ".gz" ? `gzip -dc ${path} | ${head}` : undefined;
+  return start > 0 ? `tail -c +${start + 1} ${path} | tail -n +2 | ${head}` : `${head} ${path}`;
 }

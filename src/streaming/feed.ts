@@ -1,10 +1,14 @@
 import type { Writable } from "node:stream";
+import { KIB } from "../base/units.ts";
 import type { Lines } from "../formats/lines.ts";
 import type { Kernel } from "../wasm/kernel.ts";
 import { BATCH_BYTES } from "../wasm/records.ts";
 import type { PipedChild } from "./pipes.ts";
+import { RecentBytes } from "./recent-bytes.ts";
 
 const LF = 10;
+/** The batch being written when a script fails, what its pipe holds, and what it had read ahead. */
+const RECENT_BYTES = BATCH_BYTES + 256 * KIB;
 
 export interface Fed {
   /** The lines that the script took from its pipe. It may have been some way behind, in its own buffer. */
@@ -12,6 +16,9 @@ export interface Fed {
   readonly linesUnread: number;
   /** The start of a line soon after the last one read. */
   readonly nextLine?: Buffer;
+  /** The end of what was written, whose last `linesLeftInPipe` lines the script never took. */
+  readonly recent: RecentBytes;
+  readonly linesLeftInPipe: number;
 }
 
 /**
@@ -34,22 +41,30 @@ export async function feed(
   stdin.on("error", () => undefined); // A closed pipe: the exit status says whether that matters.
 
   let [written, skipped] = [0, 0];
-  const chunk = Buffer.allocUnsafeSlow(BATCH_BYTES);
+  const recent = new RecentBytes(RECENT_BYTES);
   for await (const lines of input) {
     if (succeeded === false) break;
     if (succeeded || stdin.destroyed) {
       skipped += lines.count;
       continue;
     }
-    for (let at = lines.start; at < lines.end; at += chunk.length) {
+    for (let at = lines.start; at < lines.end;) {
       // Copied, because kernel memory may be replaced while the write waits.
-      await write(stdin, chunk.subarray(0, kernel.bytes.copy(chunk, 0, at, lines.end)));
+      const copy = recent.take(kernel.bytes, at, lines.end);
+      await write(stdin, copy);
+      at += copy.length;
     }
     written += lines.count;
   }
   stdin.destroy();
   const { lines, nextLine } = await leftovers;
-  return { linesRead: Math.max(written - lines, 0), linesUnread: lines + skipped, nextLine };
+  return {
+    linesRead: Math.max(written - lines, 0),
+    linesUnread: lines + skipped,
+    nextLine,
+    recent,
+    linesLeftInPipe: lines,
+  };
 }
 
 function write(stream: Writable, bytes: Uint8Array): Promise<void> {

@@ -4,7 +4,8 @@ import type { Split } from "../formats/split.ts";
 import { renderLines } from "../formats/text-records.ts";
 import type { Program, TaskContext } from "../task/program.ts";
 import type { RecordStream, Records } from "../wasm/records.ts";
-import { type ScriptRun, pipeLines } from "./run-script.ts";
+import { pipeWithAdvice } from "./advice.ts";
+import type { ScriptRun } from "./run-script.ts";
 import type { Step, StreamingSpec } from "./spec.ts";
 import { counted, readLineRecords, readText, writeLines } from "./task-files.ts";
 
@@ -27,7 +28,7 @@ export function streamingProgram(spec: StreamingSpec): Program {
     const { wire } = step;
     if (wire)
       return later(async () => (await import("./stock/wire.ts")).pipeOverWire(scriptRun, wire, records));
-    return pipeLines(scriptRun, renderLines(kernel, records, step.inputSeparator));
+    return pipeWithAdvice(scriptRun, renderLines(kernel, records, step.inputSeparator));
   }
 
   function map(split: Split, context: TaskContext): RecordStream {
@@ -40,7 +41,7 @@ export function streamingProgram(spec: StreamingSpec): Program {
     const takesBareLines = mapper?.kind === "script" && !mapper.wire && mapper.inputSeparator === undefined;
     if (takesBareLines && format.delimiter === undefined) {
       const lines = readText(split, context, (text) => readLines(context.kernel, text, text.offset === 0));
-      return pipeLines({ ...place, spec, script: mapper }, lines);
+      return pipeWithAdvice({ ...place, spec, script: mapper }, lines);
     }
     return run(mapper, readLineRecords(split, context, format.delimiter), place);
   }

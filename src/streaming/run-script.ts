@@ -13,6 +13,7 @@ import { spawnPiped } from "./pipes.ts";
 import type { Script, StreamingSpec } from "./spec.ts";
 import { readStderr } from "./stderr.ts";
 import { taskVariables } from "./variables.ts";
+import { warnOnce } from "./warn-once.ts";
 
 /** How often a script's pipes are looked at for signs of life. */
 const PULSE_MS = 100;
@@ -25,6 +26,8 @@ export interface ScriptRun {
   readonly split?: Split;
   /** Where the script's own counters go. */
   readonly counters: Counters;
+  /** Is shown each batch of the text that the script prints. */
+  readonly onPrinted?: (lines: Lines) => void;
 }
 
 export type Exit =
@@ -41,11 +44,8 @@ export function pipeLines(run: ScriptRun, input: AsyncIterable<Lines>): RecordSt
     const text = `The ${script.role} printed a carriage return inside a line. It is kept; Hadoop would cut the record in two there.`;
     if (hasInnerCr) await context.report({ kind: "warning", text });
   }
-  return parseLines(
-    context.kernel,
-    script.copiesInput ? input : runScript(run, input, read),
-    script.outputRule,
-  );
+  const lines = script.copiesInput ? input : runScript(run, input, read);
+  return parseLines(context.kernel, lines, script.outputRule, run.onPrinted);
 }
 
 /**
@@ -104,9 +104,11 @@ export async function* runScript<Batch>(
     }
     if (outputFault) throw outputFault;
     if (fed.linesUnread > 0) {
-      const unread = script.wire ? "" : `: ${plural(fed.linesUnread, "record")} went unread`;
+      const unread = script.wire
+        ? ""
+        : `: ${plural(fed.linesUnread, "record")} went unread in task ${context.attempt.task}`;
       const text = `The ${script.role} ended before it had read all its input${unread}. On a large input, Hadoop fails such a task.`;
-      await context.report({ kind: "warning", text });
+      await warnOnce(context, `unread-${script.role}`, text);
     }
   } finally {
     clearInterval(pulse);

@@ -105,11 +105,20 @@ export interface OutputFormat {
   readonly byKey?: { readonly keepsKey: boolean };
 }
 
+/** As much of the shuffle as it takes to judge a mapper's keys. */
+interface ShuffleOutline {
+  readonly reducers: number;
+  readonly partitionsByWholeKey: boolean;
+  readonly ordersByBytes: boolean;
+}
+
 /** A Streaming job's user code and formats, as plain data. */
 export interface StreamingSpec {
   readonly kind: "streaming";
   /** A split names its own by number. */
   readonly sources: readonly MapSource[];
+  /** Absent for a job with no reducers. */
+  readonly shuffle?: ShuffleOutline;
   readonly keyPrefix?: KeyPrefix;
   readonly combiner?: Step;
   readonly reducer?: Step;
