@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
+import { copyFileSync, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { build } from "esbuild";
+import { type BuildOptions, build } from "esbuild";
 import { BUNDLE_OPTIONS } from "./bundle-options.ts";
 
 const KERNEL = "build/kernel.wasm";
@@ -19,19 +19,30 @@ if (kernelSources.some((source) => modifiedMs(source) >= modifiedMs(KERNEL))) {
 
 rmSync("dist", { recursive: true, force: true });
 // The programs are CommonJS, which Node starts 10 ms sooner than a graph of ES modules.
-await build({
+const PROGRAM: BuildOptions = {
   ...BUNDLE_OPTIONS,
-  entryPoints: {
-    cli: "src/cli/launcher.ts",
-    main: "src/cli/main.ts",
-    worker: "src/runners/local/worker-main.ts",
-  },
   outdir: "dist",
   outExtension: { ".js": ".cjs" },
   format: "cjs",
   supported: { "dynamic-import": false },
   define: { "import.meta.dirname": "__dirname" },
+};
+await build({
+  ...PROGRAM,
+  entryPoints: {
+    cli: "src/cli/launcher.ts",
+    main: "src/cli/main.ts",
+    worker: "src/runners/local/worker-main.ts",
+  },
 });
+// A cluster's nodes have no packages, so the codecs go inside. Hadoop reads S3 for them.
+await build({
+  ...PROGRAM,
+  entryPoints: { task: "src/runners/hadoop/node/task-main.ts" },
+  packages: "bundle",
+  external: ["@aws-sdk/*", "@smithy/*"],
+});
+copyFileSync("java/howdah.jar", "dist/howdah.jar");
 await build({
   ...BUNDLE_OPTIONS,
   entryPoints: ["src/index.ts", "src/testing.ts"],

@@ -8,6 +8,7 @@ import type { Bundle } from "./evaluate.ts";
 
 const NAMESPACE = "howdah";
 const RESOLVING = Symbol("resolving");
+const OLDEST_NODE = "node20.19";
 
 export interface BundleOptions {
   /** Puts npm packages in the bundle too, for a machine that lacks them. Native addons then fail. */
@@ -35,9 +36,11 @@ export async function bundleJob(file: string, folder: string, options: BundleOpt
       bundle: true,
       format: "esm",
       platform: "node",
-      target: `node${process.versions.node}`,
+      target: options.withPackages ? OLDEST_NODE : `node${process.versions.node}`,
       conditions: [],
       sourcemap: "inline",
+      // Frames keep their paths when the bundle is moved to another machine.
+      sourceRoot: pathToFileURL(join(folder, "/")).href,
       sourcesContent: false,
       define: {
         "import.meta": JSON.stringify({
@@ -115,6 +118,8 @@ function compileError({ text, location }: Message): HowdahError {
     record: isUsers ? location.lineText.trim().slice(0, 200) : undefined,
     hints: text.startsWith("Could not resolve")
       ? ["Check the path or, for a package, run npm install beside the job's file."]
-      : [],
+      : text.includes('".node" files')
+        ? ["A native addon cannot be sent to a cluster. Use a package in JavaScript or WebAssembly."]
+        : [],
   });
 }

@@ -1,0 +1,82 @@
+// What a job's tasks need travels as one archive, with a script that starts each command:
+//
+//   .howdah/start    makes a private folder of links to the shipped files, and runs its arguments there
+//   .howdah/files/   the shipped files
+//
+// YARN would put each file of -files in a folder of its own, where a script cannot import its neighbours.
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { shellQuote } from "../../base/shell-quote.ts";
+import { type ShippedFile, WorkFolder } from "../../task/work-folder.ts";
+import { fileUri } from "./submission.ts";
+
+const LINK = ".howdah";
+export const START = `/bin/sh ${LINK}/start`;
+/** The container's own folder, and the archive's, as the script's last lines can name them. */
+export const CONTAINER = '"$container"';
+export const UNPACKED = `${CONTAINER}/${LINK}`;
+
+export interface TaskFolderRequest {
+  /** A private folder on this machine. */
+  readonly localFolder: string;
+  readonly shipped: readonly ShippedFile[];
+  /** Exported by the script, because Hadoop cuts the value of a -cmdenv at its first space. */
+  readonly environment: Readonly<Record<string, string>>;
+  /** The script's last lines. */
+  readonly launch: string;
+  /** Writes more files beside the script. */
+  readonly addFiles?: (folder: string) => void;
+}
+
+/** Returns the URIs for -archives. */
+export async function packTaskFolder(request: TaskFolderRequest): Promise<string[]> {
+  const { localFolder, shipped } = request;
+  const folder = join(localFolder, "task");
+  const files = shipped.filter(({ archive }) => !archive);
+  await new WorkFolder(join(folder, "files"), files).reset();
+  const archives = shipped.flatMap(({ archive, name }, index) => {
+    if (!archive) return [];
+    // Hadoop stages files by their last names, which must differ.
+    const path = join(
+      localFolder,
+      `${index}-${basename(archive)
+        .replace(/[^\w.]/g, "_")
+        .toLowerCase()}`,
+    );
+    symlinkSync(archive, path);
+    return [{ path, name, link: `${LINK}-${index}` }];
+  });
+  const topNames = new Set(files.map(({ name }) => name.split("/")[0]!));
+  const script = [
+    "set -e",
+    "container=$PWD",
+    `mkdir -p "${LINK}-$mapreduce_task_attempt_id"`,
+    `cd "${LINK}-$mapreduce_task_attempt_id"`,
+    // A combiner starts in the folder of its task's mapper.
+    `offer() { [ -e "$2" ] || ln -s "$1" "$2"; }`,
+    ...[...topNames].map(
+      (name) => `offer ${UNPACKED}/${shellQuote(`files/${name}`)} ${shellQuote(`./${name}`)}`,
+    ),
+    ...archives.flatMap(({ name, link }) => [
+      `mkdir -p ${shellQuote(`./${dirname(name)}`)}`,
+      `offer ${CONTAINER}/${link} ${shellQuote(`./${name}`)}`,
+    ]),
+    ...Object.entries({ ...regionalSettings(), ...request.environment }).map(
+      ([name, value]) => `export ${name}=${shellQuote(value)}`,
+    ),
+    request.launch,
+  ];
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, "start"), `${script.join("\n")}\n`);
+  request.addFiles?.(folder);
+  const file = join(localFolder, "task.tar");
+  await (await import("tar")).create({ file, cwd: folder, portable: true }, ["."]);
+  return [`${fileUri(file)}#${LINK}`, ...archives.map(({ path, link }) => `${fileUri(path)}#${link}`)];
+}
+
+/** Dates and sort orders come out as they would on this machine. */
+function regionalSettings(): Record<string, string> {
+  const locale = Object.entries(process.env).filter(([name]) => /^(LANG|LC_[A-Z]+)$/.test(name));
+  const zone = process.env.TZ ?? new Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
+  return { LANG: "", ...Object.fromEntries(locale), TZ: zone };
+}
