@@ -67,6 +67,11 @@ export function planAggregate(folds: Folds<unknown>, valueType: Type<unknown>): 
   const distinct = given.filter((fold) => fold.rule.kind === "distinctCount");
   if (distinct.length > 1)
     throw new TypeError("A job can have one distinctCount, since it sorts by that value.");
+  if (distinct.length > 0 && given.some((fold) => fold.rule.kind === "own")) {
+    throw new TypeError(
+      "distinctCount reorders the values, but a fold of your own is promised them in input order. Use two jobs.",
+    );
+  }
   const members = given.map((fold) => planMember(fold, picked(fold, valueType)));
   const cells = members.flatMap((member) => member.cells);
   const lanes = cells.flatMap((cell) => cell.operation ?? []);

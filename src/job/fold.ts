@@ -1,4 +1,4 @@
-import type { Type } from "./types/type.ts";
+import type { Frozen, Type } from "./types/type.ts";
 
 export type FoldRule =
   | { readonly kind: "sum" | "min" | "max" | "count" | "mean" | "distinctCount" }
@@ -20,7 +20,7 @@ export interface BuiltInFold<V> extends Fold<V> {
 }
 
 /** One fold, or several at once. Their results follow the key as columns. */
-export type Folds<V> = Fold<V> | readonly Fold<V>[] | { readonly [name: string]: Fold<V> };
+export type Folds<V> = Fold<V> | BuiltInFold<V> | readonly Fold<V>[] | { readonly [name: string]: Fold<V> };
 
 function builtIn<V>(rule: FoldRule): BuiltInFold<V> {
   return { rule, of: (field) => ({ rule, field }) };
@@ -44,13 +44,13 @@ export function topK(size: number): BuiltInFold<unknown> {
   return builtIn({ kind: "topK", size });
 }
 
-export interface FoldDefinition<V, State> {
+export interface FoldDefinition<V, State, Started = State, Merged = State> {
   /** The type of what is carried from the mappers to the reducer. */
   readonly state: Type<State>;
   /** The state of one value alone. */
-  start(value: V): NoInfer<State>;
+  start(value: V): Started;
   /** Must be associative. `earlier` holds values from earlier in the input, and may be changed and returned. */
-  merge(earlier: NoInfer<State>, later: NoInfer<State>): NoInfer<State>;
+  merge(earlier: NoInfer<State>, later: NoInfer<State>): Merged;
   /** What is written. The default is the state itself. */
   result?(state: NoInfer<State>): unknown;
 }
@@ -66,7 +66,9 @@ export interface FoldDefinition<V, State> {
  *   result: ([low, high]) => high - low,
  * });
  */
-export function fold<V, State>(definition: FoldDefinition<V, State>): Fold<V> {
+export function fold<V, State, const Started extends Frozen<State>, const Merged extends Frozen<State>>(
+  definition: FoldDefinition<V, State, Started, Merged>,
+): Fold<V> {
   return { rule: { kind: "own", definition } };
 }
 

@@ -27,6 +27,9 @@ export type Done = unknown;
 /** An input with no format gives lines. */
 export type RecordOf<R> = unknown extends R ? string : R;
 
+/** The compiler shows this as what `emit` wants. */
+type Undeclared = "To emit, declare the job's key and value";
+
 type Leading<Fields, Count, Taken extends unknown[] = []> = Taken["length"] extends Count
   ? Taken
   : Fields extends readonly [infer First, ...infer Rest]
@@ -108,8 +111,8 @@ export interface JobSpec<
 export function job<
   R = string,
   Records = unknown,
-  K = never,
-  V = never,
+  K = Undeclared,
+  V = Undeclared,
   const GroupBy extends number | undefined = undefined,
   Row extends readonly unknown[] = Field[],
   Out = string,
@@ -149,7 +152,12 @@ function define(spec: Spec): Definition {
       )
     : [sourceOf("input", spec, value)];
   const partition = optionalFunctionOf(spec, "partition");
-  return { ...sharedParts(spec), sources, key, partition, ...(value && defineReduction(spec, value)) };
+  const reduction = value && defineReduction(spec, value);
+  if (reduction?.aggregate?.distinct && key?.sortFields?.length)
+    throw new TypeError(
+      "distinctCount sorts a group by its values, so it cannot go with groupBy. Shorten the key.",
+    );
+  return { ...sharedParts(spec), sources, key, partition, ...reduction };
 }
 
 function defineReduction(

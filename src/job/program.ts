@@ -12,6 +12,7 @@ import { type Definition, type Source, prepareOutputs } from "./definition.ts";
 import { SKIPPED_FOLDER, badRecordHandler } from "./engine/bad-records.ts";
 import { type Table, loadTable, probe, settling, writeTable } from "./engine/broadcast.ts";
 import { combineSorted, combinesSorted } from "./engine/combine.ts";
+import { HeldRows } from "./engine/held-rows.ts";
 import { type MapInput, mapToShuffle, mapWith, pairEmitter } from "./engine/map-task.ts";
 import { PartFiles } from "./engine/part-files.ts";
 import { reducePartition } from "./engine/reduce-task.ts";
@@ -37,9 +38,10 @@ export async function typedProgram(spec: TypedSpec, context: TaskContext): Promi
   const files = new PartFiles(context, `${scratchPrefix}.spool`);
 
   let settle = (): unknown => undefined;
-  const definition = adapt(await evaluateJob(spec.bundle, spec.index, spec.launchFolder), spec, () =>
-    settle(),
-  );
+  const adapted = adapt(await evaluateJob(spec.bundle, spec.index, spec.launchFolder), spec, () => settle());
+  const heldRows: HeldRows | undefined =
+    spec.skipBad > 0 && attempt.stage === "map" ? new HeldRows(() => scope) : undefined;
+  const definition = heldRows?.guardMappers(adapted) ?? adapted;
   await prepareOutputs(definition);
   const scope = new Scope(definition, {
     ...spec,
@@ -48,8 +50,10 @@ export async function typedProgram(spec: TypedSpec, context: TaskContext): Promi
     task: attempt.task,
     scratchPrefix,
     report: (report) => void context.report(report),
-    openPart: (folder, format, user) =>
-      format.start(files.open(posix.join(folder, part), format.codec), user),
+    openPart(folder, format, user) {
+      const writer = format.start(files.open(posix.join(folder, part), format.codec), user);
+      return heldRows?.wrap(writer) ?? writer;
+    },
   });
   const writePrepared = (data: string | Uint8Array): void => files.open(PREPARED_PREFIX + attempt.task)(data);
 

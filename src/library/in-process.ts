@@ -9,6 +9,7 @@ import { MIB } from "../base/units.ts";
 import { type Definition, type Source, definitionOf, prepareOutputs } from "../job/definition.ts";
 import { combineSorted, combinesSorted } from "../job/engine/combine.ts";
 import { checker } from "../job/engine/emit.ts";
+import { snapshot } from "../job/engine/held-rows.ts";
 import { type MapInput, mapToShuffle, mapWith, pairEmitter } from "../job/engine/map-task.ts";
 import { reducePartition } from "../job/engine/reduce-task.ts";
 import { chooseCuts, sampleGroups } from "../job/engine/sample.ts";
@@ -80,7 +81,7 @@ export function runMap<Inputs, K, V>(
       ];
       await mapWith(mapInput, scope, (...pair) => {
         pair.forEach((part, at) => checks?.[at]!(part));
-        emitted.push(pair as [K, V]);
+        emitted.push(snapshot(pair) as [K, V]);
       });
       await scope.finish(false);
     }
@@ -289,11 +290,11 @@ function recording(writer: RowWriter<readonly unknown[]>, rows: unknown[][]): Ro
   return {
     write(row) {
       writer.write(row);
-      rows.push([...row]);
+      rows.push(snapshot([...row]));
     },
     writePair(pair) {
       writer.writePair(pair);
-      rows.push(pair.columns);
+      rows.push(snapshot(pair.columns));
     },
     end: () => writer.end(),
   };

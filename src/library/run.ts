@@ -50,6 +50,7 @@ export interface RunResult {
 export async function run(file: string | URL, options: RunOptions): Promise<RunResult> {
   if (typeof file !== "string" && !(file instanceof URL))
     throw usageError("run() takes the path of a job's file.");
+  checkOptions(options);
   const [{ configure }, { localRunner }, { runFile }] = await Promise.all([
     import("../hadoop/configure.ts"),
     import("../runners/local/runner.ts"),
@@ -92,6 +93,23 @@ export async function run(file: string | URL, options: RunOptions): Promise<RunR
     },
   });
   return { counters: counterValues(counters), elapsedMs };
+}
+
+function checkOptions(options: RunOptions | undefined): void {
+  if (!options?.input || !options.output)
+    throw usageError(
+      "run() needs an input and an output.",
+      `As in: run("job.ts", { input: "in", output: "out" })`,
+    );
+  for (const [name, least] of [
+    ["workers", 1],
+    ["reducers", 0],
+    ["skipBad", 0],
+  ] as const) {
+    const value = options[name];
+    if (value !== undefined && !(Number.isInteger(value) && value >= least))
+      throw usageError(`${name} is ${value}, but must be a whole number of ${least} or more.`);
+  }
 }
 
 function isPaths(input: RunOptions["input"]): input is Paths {

@@ -1,3 +1,4 @@
+import { dirname, join } from "node:path";
 import { usageError } from "../base/errors.ts";
 import { KIB, MIB } from "../base/units.ts";
 import type { Configuration } from "../config/configuration.ts";
@@ -6,7 +7,7 @@ import { SKIPPED_RECORDS, tooManyBadRecords } from "../job/engine/bad-records.ts
 import type { Bundle } from "../job/load/evaluate.ts";
 import type { Phase, TypedSplit } from "../job/spec.ts";
 import type { Partitioner } from "../shuffle/partitioner.ts";
-import { displayed } from "../storage/location.ts";
+import { displayed, localLocation } from "../storage/location.ts";
 import type { FileInfo, OutputRequest } from "../storage/storage.ts";
 import type { ShippedFile } from "../task/work-folder.ts";
 import { listInputs } from "./inputs.ts";
@@ -125,11 +126,17 @@ function splitBytesFor(inputBytes: number, conf: Configuration): number {
   return bytes;
 }
 
-async function cutInputs({ files }: TypedRequest, splitBytes: number): Promise<TypedSplit[]> {
+/** Where stdin is saved, so that it can be split and read again. */
+export function stdinCopy(bundle: Bundle): string {
+  return join(dirname(bundle.path), "stdin");
+}
+
+async function cutInputs({ files, bundle }: TypedRequest, splitBytes: number): Promise<TypedSplit[]> {
+  const stdin = localLocation(stdinCopy(bundle));
   const splits: TypedSplit[] = [];
   for (const [{ name, format }, inputs] of files) {
     for (const file of inputs) {
-      const shown = displayed(file.location);
+      const shown = file.location === stdin ? "stdin" : displayed(file.location);
       for (const split of await format.cut(file, splitBytes)) splits.push({ ...split, input: name, shown });
     }
   }

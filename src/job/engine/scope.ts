@@ -39,12 +39,14 @@ export class Scope {
   readonly context: OutputContext<readonly unknown[], NamedFormats>;
   /** Whether user code is being called or awaited. Output at any other time would be out of order, or lost. */
   isCalling = false;
+  /** How many rows have been written to the main output. */
+  rows = 0;
   private readonly definition: Definition;
   private readonly tallies = new Map<string, Map<string, number>>();
   private readonly parts = new Map<string, { format: AnyOutput; writer: RowWriter<readonly unknown[]> }>();
   private main: RowWriter<readonly unknown[]> | undefined;
-  private rows = 0;
   private reportedMs = 0;
+  private unsentStatus: string | undefined;
   private readonly workAtStart = pendingWork();
   private strayOutput: Error | undefined;
 
@@ -60,12 +62,13 @@ export class Scope {
       settings,
       task,
       count: (group, name, amount = 1) => this.count(group, name, amount),
-      status: (text) => this.reportSometimes({ kind: "status", text: String(text) }),
-      heartbeat: () => this.reportSometimes({ kind: "heartbeat" }),
+      status: (text) => this.reportSometimes(String(text)),
+      heartbeat: () => this.reportSometimes(this.unsentStatus),
       sideFile: (name) => this.sideFile(name),
       write: (...row) => this.mainWriter().write(row),
       writeTo: this.output("", definition.output).writeTo,
       outputs: Object.fromEntries(named),
+      ...(surroundings.stage === "reduce" && { emit: refuseEmit }),
     };
   }
 
@@ -105,6 +108,7 @@ export class Scope {
     for (let waited = 0; pendingWork() > this.workAtStart && waited < STRAY_WORK_MS; waited += 10)
       await setTimeout(10);
     if (this.strayOutput) throw this.strayOutput;
+    if (this.unsentStatus !== undefined) this.report();
     const { counters, stage, reducers } = this.surroundings;
     const wroteElsewhere = [...this.parts.values()].some(({ format }) => format === this.definition.output);
     if (ownsPart && !wroteElsewhere) this.writer("", this.definition.output);
@@ -170,10 +174,16 @@ export class Scope {
     if (!names?.has(name)) this.tallies.set(group, (names ?? new Map<string, number>()).set(name, 0));
   }
 
-  private reportSometimes(report: Report): void {
-    if (Date.now() - this.reportedMs < REPORT_EVERY_MS) return;
-    this.reportedMs = Date.now();
-    this.surroundings.report(report);
+  /** A status that comes too soon goes with the next report, or at the task's end. */
+  private reportSometimes(status: string | undefined): void {
+    this.unsentStatus = status;
+    if (Date.now() - this.reportedMs >= REPORT_EVERY_MS) this.report();
+  }
+
+  private report(): void {
+    const text = this.unsentStatus;
+    [this.reportedMs, this.unsentStatus] = [Date.now(), undefined];
+    this.surroundings.report(text === undefined ? { kind: "heartbeat" } : { kind: "status", text });
   }
 
   private sideFile(name: string): string {
@@ -181,6 +191,10 @@ export class Scope {
     if (existsSync(path)) return path;
     throw jobError(`The side file ${name} was not shipped.`, `Add: --file PATH#${name}`);
   }
+}
+
+function refuseEmit(): never {
+  throw jobError("A reducer cannot emit, since the shuffle is over.", "Call write(key, value) instead.");
 }
 
 function pendingWork(): number {

@@ -1,8 +1,18 @@
 import { ByteReader } from "./byte-reader.ts";
 import { ByteWriter } from "./byte-writer.ts";
-import { type Infer, Mismatch, type Type, isType, show } from "./type.ts";
+import { type Frozen, type Infer, Mismatch, type Type, isType, show } from "./type.ts";
 
 type AnyType = Type<unknown>;
+
+const FIRST_STRETCH = 256;
+
+type OptionalNames<Fields> = {
+  [Name in keyof Fields]: undefined extends Infer<Fields[Name]> ? Name : never;
+}[keyof Fields];
+
+type StructParts<Fields> = { [Name in Exclude<keyof Fields, OptionalNames<Fields>>]: Infer<Fields[Name]> } & {
+  [Name in OptionalNames<Fields>]?: Infer<Fields[Name]>;
+};
 
 function checked<Given>(maker: string, given: Given): Given {
   if (isType(given)) return given;
@@ -44,7 +54,7 @@ export function tuple<const Fields extends readonly AnyType[]>(
 /** An object with named fields. It sorts by them in the order written here; other properties are left out. */
 export function struct<const Fields extends Readonly<Record<string, AnyType>>>(
   fields: Fields,
-): Type<{ -readonly [Name in keyof Fields]: Infer<Fields[Name]> }> {
+): Type<{ [Name in keyof StructParts<Fields>]: StructParts<Fields>[Name] }> {
   const entries = Object.entries(fields);
   const type: Type<Record<string, unknown>> = {
     name: `struct({ ${entries.map(([name, field]) => `${name}: ${checked("struct", field).name}`).join(", ")} })`,
@@ -139,23 +149,30 @@ export function desc<T>(of: Type<T>): Type<T> {
       for (let at = start; at < out.position; at++) out.bytes[at]! ^= 255;
     },
     read(input) {
-      // Where the value ends is known only once it has been read.
-      const length = input.end - input.position;
-      inverted.reserve(length);
-      for (let at = 0; at < length; at++) inverted.bytes[at] = ~input.bytes[input.position + at]!;
-      reader.load(inverted.bytes.subarray(0, length));
-      const value = of.read(reader);
-      input.position += reader.position;
-      return value;
+      // Where the value ends is known only once it has been read, so ever longer stretches are tried.
+      const rest = input.end - input.position;
+      for (let length = Math.min(rest, FIRST_STRETCH); ; length = Math.min(rest, 8 * length)) {
+        inverted.reserve(length);
+        for (let at = 0; at < length; at++) inverted.bytes[at] = ~input.bytes[input.position + at]!;
+        reader.load(inverted.bytes.subarray(0, length));
+        try {
+          const value = of.read(reader);
+          if (reader.position > length && length < rest) continue;
+          input.position += reader.position;
+          return value;
+        } catch (error) {
+          if (length === rest) throw error;
+        }
+      }
     },
   };
 }
 
-export interface CustomType<T, Stored> {
+export interface CustomType<T, Stored, Encoded> {
   readonly name?: string;
   /** How values are stored, and so how they sort. */
   readonly as: Type<Stored>;
-  encode(value: T): NoInfer<Stored>;
+  encode(value: T): Encoded;
   decode(stored: NoInfer<Stored>): T;
 }
 
@@ -169,12 +186,14 @@ export interface CustomType<T, Stored> {
  *   decode: (parts) => parts.join("."),
  * });
  */
-export function custom<T, Stored>(definition: CustomType<T, Stored>): Type<T> {
+export function custom<T, Stored, const Encoded extends Frozen<Stored>>(
+  definition: CustomType<T, Stored, Encoded>,
+): Type<T> {
   const { as } = definition;
   return {
     name: definition.name ?? `custom(${checked("custom", as).name})`,
     shape: { ...definition, kind: "custom" },
-    write: (out, value) => as.write(out, definition.encode(value)),
+    write: (out, value) => as.write(out, definition.encode(value) as Stored),
     read: (input) => definition.decode(as.read(input)),
   };
 }

@@ -18,6 +18,11 @@ export interface Type<T> {
 /** The TypeScript type of a `t` type's values. */
 export type Infer<Of> = Of extends Type<infer T> ? T : never;
 
+/** What a literal of type `T` is under `as const`. */
+export type Frozen<T> = T extends Date | Uint8Array | Map<unknown, unknown>
+  ? T
+  : { readonly [Key in keyof T]: Frozen<T[Key]> };
+
 export type ScalarKind = "string" | "int" | "number" | "bigint" | "boolean" | "bytes" | "date" | "json";
 
 /** What a type is made of, for formats and folds. A `desc` type has the shape of what it reverses. */

@@ -1,5 +1,5 @@
 import { createWriteStream } from "node:fs";
-import { basename, extname, join } from "node:path";
+import { basename, extname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { HowdahError, refusing, usageError } from "../../base/errors.ts";
 import type { Configuration } from "../../config/configuration.ts";
@@ -11,7 +11,7 @@ import type { JobResult, Runner, Workspace } from "../../plan/events.ts";
 import { marksSuccess, scratchRootOf } from "../../plan/settings.ts";
 import { planShipping } from "../../plan/shipping.ts";
 import { reducerCount } from "../../plan/shuffle-settings.ts";
-import { findInputs } from "../../plan/typed-plan.ts";
+import { findInputs, stdinCopy } from "../../plan/typed-plan.ts";
 import { glob } from "../../storage/glob.ts";
 import { localLocation, resolveLocation } from "../../storage/location.ts";
 import type { Location, OutputRequest } from "../../storage/storage.ts";
@@ -77,7 +77,7 @@ async function runIn(workspace: Workspace, request: FileRequest, session: Sessio
     );
   }
   const shipped = await refusing(planShipping({ files: request.files }));
-  const paths = await nameInputs(request.inputs, folder, session.signal);
+  const paths = await nameInputs(request.inputs, stdinCopy(bundle), session.signal);
   const checkOutput = async (inputs: readonly Location[]): Promise<OutputRequest> => {
     const sources = [...inputs, ...[bundle.entry, ...shipped.map(({ source }) => source)].map(localLocation)];
     const output = {
@@ -110,10 +110,10 @@ async function runIn(workspace: Workspace, request: FileRequest, session: Sessio
   );
 }
 
-/** Groups paths by input name. Stdin is saved to a file first, so that it can be split and read again. */
+/** Groups paths by input name. Stdin is saved to a file first. */
 async function nameInputs(
   inputs: readonly string[],
-  folder: string,
+  stdinPath: string,
   signal: AbortSignal,
 ): Promise<Map<string, string[]>> {
   const paths = new Map<string, string[]>();
@@ -124,7 +124,7 @@ async function nameInputs(
       ? []
       : (/^([A-Za-z_][\w-]*)=(.+)$/s.exec(input) ?? []);
     if (rest === STDIN && !saved) {
-      saved = join(folder, "stdin");
+      saved = stdinPath;
       await pipeline(process.stdin, createWriteStream(saved), { signal }).catch((error: unknown) => {
         throw signal.aborted ? new HowdahError(INTERRUPTED) : error;
       });

@@ -1,0 +1,81 @@
+import type { Definition, JoinSide, UserFunction } from "../definition.ts";
+import type { RowWriter } from "../formats/format.ts";
+import { isPromise } from "./user-error.ts";
+
+type Writer = RowWriter<readonly unknown[]>;
+
+/** A call may write without end, so past this many its rows go to their files. */
+const MAX_HELD_ROWS = 10_000;
+
+/** Keeps what a call of `map` writes until it returns, so that a record that is then skipped leaves no rows. */
+export class HeldRows {
+  private held: (() => void)[] | undefined;
+  private readonly scope: () => { rows: number };
+
+  constructor(scope: () => { rows: number }) {
+    this.scope = scope;
+  }
+
+  /** The job, with each call of its mappers made all or nothing. */
+  guardMappers(definition: Definition): Definition {
+    const sources = definition.sources.map((source) => ({ ...source, map: this.guard(source.map) }));
+    const guarded = (side: JoinSide): JoinSide => sources.find(({ name }) => name === side.name) as JoinSide;
+    const { join } = definition;
+    return {
+      ...definition,
+      sources,
+      join: join && { ...join, held: guarded(join.held), streamed: guarded(join.streamed) },
+    };
+  }
+
+  wrap(writer: Writer): Writer {
+    const deferring =
+      <Item>(write: (item: Item) => void) =>
+      (item: Item): void => {
+        if (!this.held) return write(item);
+        const copy = snapshot(item);
+        if (this.held.push(() => write(copy)) > MAX_HELD_ROWS) this.release();
+      };
+    return {
+      write: deferring((row) => writer.write(row)),
+      writePair: deferring((pair) => writer.writePair(pair)),
+      end: () => writer.end(),
+    };
+  }
+
+  private guard(map: UserFunction): UserFunction {
+    let rowsBefore = 0;
+    const drop = (error: unknown): never => {
+      if (this.held) this.scope().rows = rowsBefore;
+      this.held = undefined;
+      throw error;
+    };
+    return (record, context) => {
+      this.held = [];
+      rowsBefore = this.scope().rows;
+      try {
+        const result = map(record, context);
+        return isPromise(result) ? result.then(() => this.release(), drop) : this.release();
+      } catch (error) {
+        return drop(error);
+      }
+    };
+  }
+
+  private release(): void {
+    const { held = [] } = this;
+    this.held = undefined;
+    for (const write of held) write();
+  }
+}
+
+/** A deep copy of plain data. Unlike structuredClone, it keeps instances of the user's classes as they are. */
+export function snapshot<T>(value: T): T {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(snapshot) as T;
+  if (value instanceof Map) return new Map(snapshot([...value])) as T;
+  if (value instanceof Date) return new Date(value) as T;
+  if (value instanceof Uint8Array) return Uint8Array.prototype.slice.call(value) as T;
+  if (Object.getPrototypeOf(value) !== Object.prototype) return value;
+  return Object.fromEntries(snapshot(Object.entries(value))) as T;
+}
