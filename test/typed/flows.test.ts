@@ -1,0 +1,115 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { ROOT } from "../support/sandbox.ts";
+import { numbered, project } from "./project.ts";
+
+const STALLS = `import { writeFileSync } from "node:fs";
+  const stall = job({ async map(line, { args }) { writeFileSync(args[0], ""); await new Promise((done) => setTimeout(done, 100_000)); } });`;
+
+function expectNoLeftovers(box, names) {
+  expect(box.list()).toEqual(names);
+  expect(readdirSync(box.temp)).toEqual([]);
+}
+
+test("typed and Streaming steps pass their outputs on, in a loop that tests a counter", async () => {
+  const box = project(
+    `const halve = job({ map(line, { write, count }) { const half = Number(line) >> 1; if (half > 1) count("N", "Large"); write(half); } });
+    const total = job({ key: t.string, value: t.int, map: (line, { emit }) => emit("total", Number(line)), reduce: sum,
+      output: records(t.tuple(t.string, t.int)) });
+    const show = job({ input: outputOf(total), map: ([name, n], { write, args }) => write(name, n, ...args) });
+    export default flow(async ({ input, run, streaming }) => {
+      let numbers = await streaming({ input, mapper: "tr -d x", reducer: "NONE" });
+      do numbers = await run(halve, { input: numbers }); while (numbers.counter("N", "Large") > 0);
+      const summed = await run(total, { input: numbers });
+      const args = [];
+      for await (const [, n] of summed.records()) args.push(n * 10);
+      return { numbers, shown: await run(show, { input: summed }, { args }) };
+    });`,
+    { in: "x8\nx9\nx2\n" },
+  );
+  await box.succeeds();
+  expect([...box.parts("out/numbers"), ...box.parts("out/shown")]).toEqual(["1\n1\n0\n", "total\t2\t20\n"]);
+  expectNoLeftovers(box, ["in", "job.ts", "out"]);
+});
+
+test("steps that start together share the workers", async () => {
+  const box = project(
+    `const pid = job({ map: (line, { write }) => write(process.pid) });
+    export default flow(async ({ input, run }) => {
+      const [a, b] = await Promise.all([run(pid, { input }), run(pid, { input })]);
+      return { a, b };
+    });`,
+    { in: "x\n" },
+  );
+  await box.succeeds("-i in --workers 1");
+  expect(box.parts("out/a")).toEqual(box.parts("out/b"));
+});
+
+test("a failed step stops the rest", async () => {
+  const box = project(
+    `${STALLS} const broken = job({ name: "broken", map() { throw new Error("no good"); } });
+    export default flow(async ({ input, run }) => (await Promise.all([run(stall, { input }), run(broken, { input })]))[0]);`,
+    { in: "x\n" },
+  );
+  const shown = await box.fails(`-i in --workers 2 -- ${box.temp}/../started`);
+  for (const part of ["no good", "the step broken", "in, line 1"]) expect(shown).toContain(part);
+  expectNoLeftovers(box, ["in", "job.ts"]);
+});
+
+test("Ctrl-C stops a flow and leaves nothing", async () => {
+  const box = project(`${STALLS} export default flow(({ input, run }) => run(stall, { input }));`, {
+    in: "x\n",
+  });
+  const { child, done } = box.startJob(`-i in -- ${box.path("started")}`);
+  await vi.waitUntil(() => box.exists("started"), { timeout: 60_000 });
+  child.kill("SIGINT");
+  expect([130, "SIGINT"]).toContain((await done).status);
+  expectNoLeftovers(box, ["in", "job.ts", "started"]);
+});
+
+async function runScript(box, body: string) {
+  box.write(
+    "main.mjs",
+    `import { HowdahError, run } from ${JSON.stringify(join(ROOT, "dist/index.js"))}; ${body}`,
+  );
+  const { status, stdout, stderr } = await box.start(process.execPath, ["main.mjs"]).done;
+  expect([status, stderr]).toEqual([0, ""]);
+  return JSON.parse(stdout);
+}
+
+test("the library reports progress, statuses and counters, prints nothing and lets the process end", async () => {
+  const box = project(
+    `export default job({ key: t.int, value: t.int, reduce: count,
+      map(line, { emit, count, status }) { status("at " + line); count("Own", "Lines"); emit(Number(line) % 2, 1); } });`,
+    { in: numbered(5) },
+  );
+  const { events, counters } = await runScript(
+    box,
+    `const events = [];
+    const { counters } = await run("job.ts", { input: "in", output: "out", reducers: 2, onEvent: (event) => events.push(event) });
+    console.log(JSON.stringify({ events, counters }));`,
+  );
+  expect(counters.Own).toEqual({ Lines: 5 });
+  expect(events.at(-1)).toMatchObject({ kind: "job-succeeded", done: { map: 1, reduce: 1 } });
+  expect(JSON.stringify(events)).toContain("at 4");
+  expect(box.parts()).toHaveLength(2);
+  expect(box.parts().join("").match(/.+/g).toSorted()).toEqual(["0\t3", "1\t2"]);
+});
+
+test("the library refuses bad options, and stops at an AbortSignal", async () => {
+  const box = project(`${STALLS} export default stall;`, { in: "x\n" });
+  const failures = await runScript(
+    box,
+    `const stop = new AbortController();
+    const base = { input: "in", output: "out", args: [${JSON.stringify(join(box.temp, "../started"))}] };
+    const failures = [];
+    for (const options of [
+      { signal: stop.signal, onEvent: ({ kind }) => kind === "attempt-started" && setTimeout(() => stop.abort(), 50) },
+      { signal: AbortSignal.abort() }, { output: undefined }, { input: undefined }, { workers: 0 }, { skipBad: -1 },
+    ]) await run("job.ts", { ...base, ...options }).catch((error) => failures.push(error instanceof HowdahError && error.failure.kind));
+    console.log(JSON.stringify(failures));`,
+  );
+  expect(failures).toEqual(["interrupted", "interrupted", "usage", "usage", "usage", "usage"]);
+  expectNoLeftovers(box, ["in", "job.ts", "main.mjs"]);
+});
