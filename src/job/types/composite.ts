@@ -193,7 +193,7 @@ export function custom<T, Stored, const Encoded extends Frozen<Stored>>(
   return {
     name: definition.name ?? `custom(${checked("custom", as).name})`,
     shape: { ...definition, kind: "custom" },
-    write: (out, value) => as.write(out, definition.encode(value) as Stored),
+    write: (out, value) => as.write(out, definition.encode(value) as unknown as Stored),
     read: (input) => definition.decode(as.read(input)),
   };
 }
