@@ -1,4 +1,4 @@
-import { gunzipSync } from "node:zlib";
+import { gunzipSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { SPLIT_SIZE, numbered, project } from "./project.ts";
 
@@ -247,4 +247,48 @@ test.each([
   ["export default job({\n map( });", "job.ts:2:"],
 ])("a mistake in the file is explained: %s", async (source, message) => {
   expect(await project(source, { in: "a\n" }).fails()).toContain(message);
+});
+
+test("blocks, whole files and compressed JSON Lines reach one job", async () => {
+  const box = project(
+    `import { blocks, wholeFiles } from "howdah";
+    export default job({ key: t.string, value: t.int, reduce: sum, output: csv(), inputs: {
+      log: { input: blocks(), map: (block, { emit }) => emit("block, " + block[0], block.length) },
+      file: { input: wholeFiles(), map: ({ name, content }, { emit }) => emit(name, content.length) },
+      events: { input: jsonLines(), map: ({ n }, { emit }) => emit("events", n) },
+    } });`,
+    { log: "a\nb\n\nc\n", "e.jsonl.gz": gzipSync(`{"n":2}\n{"n":3}\n`) },
+  );
+  const { text } = await box.succeeds("-i log=log -i file=log -i events=e.jsonl.gz");
+  expect(text).toBe(`"block, a",2\n"block, c",1\nevents,5\nlog,7\n`);
+});
+
+test("a secondary sort on a reversed field, with a counter", async () => {
+  const box = project(
+    `export default job({ key: t.tuple(t.int, t.desc(t.int)), value: t.int, groupBy: 1,
+      map(line, { emit, count }) {
+        const [year, tenths] = line.split(" ").map(Number);
+        if (tenths === 9999) count("Readings", "Missing");
+        else emit([year, tenths], tenths);
+      },
+      reduce([year], values, { write }) { write(year, ...values); } });`,
+    { in: "1950 9\n999 -3\n1950 9999\n1950 100\n999 -20\n" },
+  );
+  const { text, stderr } = await box.succeeds();
+  expect(text).toBe("999\t-3\t-20\n1950\t100\t9\n");
+  expect(stderr).toMatch(/Missing\W+1/);
+});
+
+test("a join of lines, whose unique side is checked with or without a shuffle", async () => {
+  const source = (extra: string) => `export default join({ key: t.string,
+    left: { value: t.string, unique: true, ${extra} map(line, { emit }) { emit(...line.split(" ")); } },
+    right: { value: t.tuple(t.string, t.number), map(line, { emit }) { const [id, item, price] = line.split(" "); emit(id, [item, +price]); } },
+    match(id, name, order, { write }) { write(id, name, ...order); } });`;
+  const files = { users: "u1 Ada\n", twice: "u1 Ada\nu1 Bo\n", orders: "u1 rope 4.5\nu2 bell 9\n" };
+  const { text } = await project(source(""), files).succeeds("-i left=users -i right=orders");
+  expect(text).toBe("u1\tAda\trope\t4.5\n");
+  for (const extra of ["", "broadcast: true,"])
+    expect(await project(source(extra), files).fails("-i left=twice -i right=orders")).toContain(
+      "'u1' more than once",
+    );
 });
