@@ -10,6 +10,7 @@ import {
   toStreamingRequest,
   wantsHelp,
   warnOfOrder,
+  withCurrentNames,
 } from "../hadoop/streaming-options.ts";
 import { SilentInputs } from "../plan/silent-inputs.ts";
 import { planStreamingJob } from "../plan/streaming-plan.ts";
@@ -38,7 +39,7 @@ Example:
 
 export function runStreamingJob(args: readonly string[], voice: StreamingVoice): Promise<number> {
   return runJobCommand(args, voice, async ({ warn, launch }) => {
-    const options = await parseOptions(args, { ...STREAMING_OPTIONS, ...JOB_FLAGS }, warn);
+    const options = await parseOptions(withCurrentNames(args), { ...STREAMING_OPTIONS, ...JOB_FLAGS }, warn);
     if (wantsHelp(options)) {
       writeStdout(help(voice.command));
       return undefined;

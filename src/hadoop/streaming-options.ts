@@ -48,6 +48,11 @@ export type StreamingOption = keyof typeof STREAMING_OPTIONS;
 
 const GENERIC_OPTIONS = [...Object.keys(CONFIGURATION_OPTIONS), "-files", "-archives", "-libjars"];
 
+const OLD_OPTIONS = new Map([
+  ["-dfs", "-fs"],
+  ["-additionalconfspec", "-conf"],
+]);
+
 const PROPERTY_OPTIONS: readonly [StreamingOption, string][] = [
   ["-inputformat", "mapred.input.format.class"],
   ["-outputformat", "mapred.output.format.class"],
@@ -56,6 +61,10 @@ const PROPERTY_OPTIONS: readonly [StreamingOption, string][] = [
   ["-inputreader", "stream.inputreader"],
   ["-lazyOutput", "stream.lazy.output"],
 ];
+
+export function withCurrentNames(args: readonly string[]): string[] {
+  return args.map((word) => OLD_OPTIONS.get(word) ?? word);
+}
 
 export function wantsHelp(options: Options<StreamingOption>): boolean {
   return options.has("-help") || options.has("-h") || options.has("-info");
@@ -116,6 +125,12 @@ export function toStreamingRequest(
     for (const side of ["map.input", "map.output", "reduce.input", "reduce.output"])
       conf.set(`stream.${side}`, io);
 
+  const unlessEmpty = (option: StreamingOption): string | undefined => {
+    if (options.first(option) !== "") return options.first(option);
+    warn(`${option} is empty, so records pass through unchanged, as on Hadoop. Is a variable unset?`);
+    return undefined;
+  };
+
   return {
     conf,
     inputs: options.all("-input"),
@@ -123,8 +138,8 @@ export function toStreamingRequest(
     overwrite,
     commands: {
       mapper: options.first("-mapper"),
-      combiner: options.first("-combiner"),
-      reducer: options.first("-reducer"),
+      combiner: unlessEmpty("-combiner"),
+      reducer: unlessEmpty("-reducer"),
     },
     partitioner: options.first("-partitioner"),
     shipping: shippingRequest(options, conf),
@@ -135,18 +150,21 @@ export function toStreamingRequest(
 /** A plain path is on the disk, except in the cache's options and properties, which name the default file system. */
 function shippingRequest(options: Options<StreamingOption>, conf: Configuration): ShippingRequest {
   const listed = (lists: readonly string[]): string[] => lists.flatMap((list) => list.split(","));
+  // Hadoop keeps each generic option in a property, which people also set by hand.
+  const generic = (option: StreamingOption, property: string): string[] =>
+    listed(options.has(option) ? options.all(option) : [conf.get(property) ?? []].flat());
   const cached = (option: StreamingOption, property: string): string[] =>
     listed([...options.all(option), conf.get(property) ?? ""])
       .filter(Boolean)
       .map((entry) => entry.trim().replace(/^[^#]+/, (path) => resolveLocation(path)));
   return {
     files: [
-      ...listed(options.all("-files")),
+      ...generic("-files", "tmpfiles"),
       ...options.all("-file"),
       ...cached("-cacheFile", "mapreduce.job.cache.files"),
     ],
     archives: [
-      ...listed(options.all("-archives")),
+      ...generic("-archives", "tmparchives"),
       ...cached("-cacheArchive", "mapreduce.job.cache.archives"),
     ],
     archiveLimitBytes: conf.integer(ARCHIVE_LIMIT, DEFAULT_ARCHIVE_BYTES),

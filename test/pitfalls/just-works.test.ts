@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { expect, test } from "vitest";
-import { runScript } from "../standin/script.ts";
+import { runScript, siteXml } from "../standin/script.ts";
 import { jobs, matching } from "./job.ts";
 
 test("generic options may come last, with a word on Hadoop", async () => {
@@ -94,6 +94,26 @@ test("a mapper may stop early, which is said once", async () => {
   expect(await box.succeed("-mapper", "head -1")).toEqual({
     parts: ["a\t\nb\t\n"],
     warnings: [matching(/[\d,]+ records went unread.*Hadoop fails/)],
+  });
+});
+
+test("Hadoop 1's ways to name a file system, a configuration and a shipped file still work", async () => {
+  const box = jobs({ in: "", "job.xml": siteXml({ tmpfiles: "side.txt#alias" }), "side.txt": "x\n" });
+  const { parts } = await box.succeed(
+    "-dfs",
+    "local",
+    "-additionalconfspec",
+    "job.xml",
+    "-mapper",
+    "cat alias",
+  );
+  expect(parts).toEqual(["x\t\n"]);
+});
+
+test("an empty -reducer passes records on, with a note", async () => {
+  expect(await jobs({ in: "b\na\n" }).succeed("-mapper", "cat", "-reducer", "")).toEqual({
+    parts: ["a\t\nb\t\n"],
+    warnings: [matching(/-reducer is empty/)],
   });
 });
 
