@@ -92,7 +92,7 @@ test("inference, the examples and the docs compile, and mistakes do not", async 
     ...Object.fromEntries(MISTAKES.map(([code], index) => [`mistake-${index}.ts`, `${IMPORTS}\n${code};`])),
   });
   cpSync(join(ROOT, "examples"), box.path("examples"), { recursive: true });
-  cpSync(join(import.meta.dirname, "project"), box.folder, { recursive: true });
+  cpSync(new URL("./project/inference.ts", import.meta.url), box.path("inference.ts"));
   mkdirSync(box.path("node_modules"));
   symlinkSync(ROOT, box.path("node_modules/howdah"));
   for (const name of ["@types", "zod", "vitest"])
