@@ -43,7 +43,7 @@ export async function runContest(
       if (extraRound && earlier.every(({ seconds }) => seconds > SLOW_SECONDS)) continue;
 
       let trial = await runTrial(engine, args, stage, workload.brief ? undefined : SAMPLE_EVERY_MS);
-      if (!engine.writesNothing) checkOutput(name, join(stage.folder, "out"), digests);
+      if (!engine.writesNothing) checkOutput(name, join(stage.folder, "out"), workload, digests);
       if (workload.brief && !extraRound) {
         const { peakBytes } = await runTrial(engine, args, stage, BRIEF_SAMPLE_EVERY_MS);
         trial = { ...trial, peakBytes };
@@ -79,8 +79,13 @@ function stageFor(workload: Workload, { dir, scale }: Options): Stage {
   };
 }
 
-function checkOutput(name: EngineName, output: string, digests: Map<EngineName, string>): void {
-  const digest = outputDigest(output);
+function checkOutput(
+  name: EngineName,
+  output: string,
+  { order }: Workload,
+  digests: Map<EngineName, string>,
+): void {
+  const digest = outputDigest(output, order);
   for (const [other, expected] of digests) {
     if (digest !== expected) {
       throw new Error(

@@ -17,7 +17,10 @@ export type Engine = ReadyEngine | { readonly kind: "absent"; readonly reason: s
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 
-export const ENGINES = { howdah, shell, duckdb, hadoop, node } satisfies Record<string, () => Engine>;
+export const ENGINES = { howdah, "one-worker": howdah, shell, duckdb, hadoop, spark, node } satisfies Record<
+  string,
+  () => Engine
+>;
 export type EngineName = keyof typeof ENGINES;
 
 function howdah(): Engine {
@@ -36,23 +39,36 @@ function shell(): Engine {
   return { kind: "ready", version: `${sort}, ${mawk}`, command: ["bash", "-o", "pipefail", "-c"] };
 }
 
-/** DuckDB's own PyPI package, in a virtual environment, which keeps it out of `npm install`. */
-function duckdb(): Engine {
-  const venv = join(ROOT, ".cache", "duckdb");
+/** A peer's own PyPI package, in a virtual environment, which keeps it out of `npm install`. */
+function fromPyPi(folder: string, name: string, program: string): Engine {
+  const venv = join(ROOT, ".cache", folder);
   const python = join(venv, "bin", "python");
   const installed = (): string | undefined =>
-    firstLine(python, "-c", "import duckdb; print(duckdb.__version__)");
+    firstLine(python, "-c", `import ${name}; print(${name}.__version__)`);
   const failure =
     installed() === undefined
-      ? (failureOf("python3", "-m", "venv", venv) ?? failureOf(python, "-m", "pip", "install", "duckdb"))
+      ? (failureOf("python3", "-m", "venv", venv) ?? failureOf(python, "-m", "pip", "install", name))
       : undefined;
   const version = installed();
   if (version === undefined) return { kind: "absent", reason: failure ?? "its Python package does not load" };
-  return {
-    kind: "ready",
-    version,
-    command: [python, "-c", "import duckdb, sys; duckdb.execute(sys.argv[1])"],
-  };
+  return { kind: "ready", version, command: [python, "-c", program] };
+}
+
+function duckdb(): Engine {
+  return fromPyPi("duckdb", "duckdb", "import duckdb, sys; duckdb.execute(sys.argv[1])");
+}
+
+/** Spark SQL in local mode. Its argument is a query that gives one column of lines. */
+function spark(): Engine {
+  if (firstLine("java", "--version") === undefined) return { kind: "absent", reason: "no java on PATH" };
+  const program = `
+import os, sys
+os.environ.update(SPARK_LOCAL_IP="127.0.0.1", SPARK_LOCAL_DIRS=os.environ["TMPDIR"],
+                  SPARK_HOME=os.path.dirname(__import__("pyspark").__file__))
+from pyspark.sql import SparkSession
+settings = {"spark.driver.memory": "4g", "spark.sql.shuffle.partitions": "4", "spark.ui.enabled": "false"}
+SparkSession.builder.master("local[2]").config(map=settings).getOrCreate().sql(sys.argv[1]).write.text("out")`;
+  return fromPyPi("spark", "pyspark", program);
 }
 
 function hadoop(): Engine {

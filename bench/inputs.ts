@@ -1,13 +1,24 @@
 // Generates the seeded inputs once, and keeps them for later runs.
 import { execFileSync } from "node:child_process";
-import { closeSync, existsSync, mkdirSync, openSync, renameSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import {
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 /** `kind` is one that `generate` knows. A size in lines is not scaled. */
 export type Input =
   | { readonly kind: string; readonly megabytes: number; readonly files?: number }
-  | { readonly kind: string; readonly lines: number };
+  | { readonly kind: string; readonly lines: number }
+  /** `command` is run by a shell in an empty folder, with the files of `from` as its arguments. */
+  | { readonly name: string; readonly from: Input; readonly command: string };
 
 const GENERATE = fileURLToPath(new URL("generate", import.meta.url));
 const LONGEST_LINE_MEGABYTES = 0.001;
@@ -15,6 +26,10 @@ const LONGEST_LINE_MEGABYTES = 0.001;
 /** Returns the paths of the input's files. */
 export function inputFiles(input: Input, scale: number, folder: string): string[] {
   mkdirSync(folder, { recursive: true });
+  if ("from" in input) {
+    const sources = inputFiles(input.from, scale, folder);
+    return derived(join(folder, `${basename(sources[0]!)}-${input.name}`), input.command, sources);
+  }
   if ("lines" in input) {
     const path = join(folder, `${input.kind}-${input.lines}-lines`);
     return [cached(path, (file) => writeLines(file, input.kind, input.lines))];
@@ -29,6 +44,17 @@ export function inputFiles(input: Input, scale: number, folder: string): string[
       });
     });
   });
+}
+
+function derived(folder: string, command: string, sources: readonly string[]): string[] {
+  if (!existsSync(folder)) {
+    const cwd = `${folder}.partial`;
+    rmSync(cwd, { recursive: true, force: true });
+    mkdirSync(cwd);
+    execFileSync("sh", ["-ec", command, "sh", ...sources], { cwd, stdio: "inherit" });
+    renameSync(cwd, folder);
+  }
+  return readdirSync(folder).map((name) => join(folder, name));
 }
 
 function writeLines(file: number, kind: string, count: number): void {

@@ -6,7 +6,7 @@ import { report } from "./report.ts";
 
 async function benchmark(options: Options): Promise<string> {
   // Finding an engine may install it, so only those with work to do are looked for.
-  const needed = options.engines.filter((name) => options.workloads.some(({ args }) => name in args));
+  const needed = options.engines.filter((name) => options.workloads.some(({ args }) => args[name]));
   const engines = new Map(needed.map((name) => [name, ENGINES[name]()]));
   const contests: Contest[] = [];
   for (const workload of options.workloads) contests.push(await runContest(workload, engines, options));

@@ -8,6 +8,8 @@ const NEWLINE = 10;
 /** Must hold two lines at once. Generated lines are under a kilobyte. */
 const BUFFER_BYTES = 1 << 20;
 
+export type KeyOrder = "bytes" | "numeric";
+
 /** The count of lines, and two wrapping 32-bit sums of their hashes. A sum, unlike xor, sees duplicates. */
 interface Totals {
   lines: number;
@@ -16,20 +18,20 @@ interface Totals {
 }
 
 /** Digests a file, or a folder's `part-*` files. Throws if they are empty, or a file is out of key order. */
-export function outputDigest(path: string): string {
+export function outputDigest(path: string, order: KeyOrder = "bytes"): string {
   const files = statSync(path).isDirectory()
     ? readdirSync(path)
         .filter((name) => name.startsWith("part-"))
         .map((name) => join(path, name))
     : [path];
   const totals: Totals = { lines: 0, sumA: 0, sumB: 0 };
-  for (const file of files) addFile(file, totals);
+  for (const file of files) addFile(file, totals, order === "bytes" ? keyIsGreater : numberIsGreater);
   if (totals.lines === 0) throw new Error(`${path} holds no lines`);
   const hex = (sum: number): string => (sum >>> 0).toString(16).padStart(8, "0");
   return `${totals.lines} lines, digest ${hex(totals.sumA)}${hex(totals.sumB)}`;
 }
 
-function addFile(path: string, totals: Totals): void {
+function addFile(path: string, totals: Totals, isGreater: typeof keyIsGreater): void {
   const buffer = Buffer.alloc(BUFFER_BYTES);
   const view = new DataView(buffer.buffer);
   const linesBefore = totals.lines;
@@ -42,7 +44,7 @@ function addFile(path: string, totals: Totals): void {
       const bytes = buffer.subarray(0, filled + count);
       let previous = 0;
       for (let end: number; (end = bytes.indexOf(NEWLINE, start)) >= 0; start = end + 1) {
-        if (keyIsGreater(view, previous, start)) {
+        if (isGreater(view, previous, start)) {
           throw new Error(`${path} is out of key order at line ${totals.lines - linesBefore + 1}`);
         }
         addLine(view, start, end, totals);
@@ -66,6 +68,12 @@ function keyIsGreater(view: DataView, left: number, right: number): boolean {
     if (b === TAB || b === NEWLINE) return true;
     if (a !== b) return a > b;
   }
+}
+
+function numberIsGreater(view: DataView, left: number, right: number): boolean {
+  const numberAt = (at: number): number =>
+    Number.parseFloat(Buffer.from(view.buffer).toString("latin1", at, at + 20));
+  return numberAt(left) > numberAt(right);
 }
 
 // Two multiply-and-shift hashes, a word at a time: a call into node:crypto for each line would outlast the job.

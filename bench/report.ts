@@ -50,7 +50,7 @@ function rowsOf({ workload, inputBytes, trials }: Contest, engines: Engines): st
       String(runs.length),
       seconds === undefined ? "absent" : duration(seconds),
       times(timeRatio),
-      verdict(workload.targets[name], timeRatio),
+      verdict(workload.targets?.[name], timeRatio),
       peakBytes === undefined ? "n/a" : megabytes(peakBytes),
       times(memoryRatio),
     ];

@@ -44,13 +44,7 @@ export async function runTrial(
   const log = openSync(logPath, "w");
   const child = spawn(program, words, {
     cwd: stage.folder,
-    env: {
-      ...process.env,
-      ...stage.env,
-      ...engine.env,
-      TMPDIR: join(stage.folder, "tmp"),
-      HOWDAH_HOME: join(stage.folder, "home"),
-    },
+    env: { ...process.env, ...stage.env, ...engine.env, TMPDIR: join(stage.folder, "tmp") },
     stdio: ["ignore", log, log],
   });
   // spawn() returns at the child's exec, so the cost of forking this large process is not counted.
