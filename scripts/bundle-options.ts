@@ -1,4 +1,5 @@
 import type { BuildOptions } from "esbuild";
+import { monitorPage } from "./monitor-page.ts";
 
 /** What all of Howdah's bundles share. Dependencies stay outside, to be loaded on first use. */
 export const BUNDLE_OPTIONS: BuildOptions = {
@@ -8,4 +9,5 @@ export const BUNDLE_OPTIONS: BuildOptions = {
   packages: "external",
   loader: { ".wasm": "base64" },
   logLevel: "warning",
+  plugins: [monitorPage],
 };

@@ -1,10 +1,15 @@
-import type { OptionTable, Options } from "../hadoop/options.ts";
-import { recordJob } from "../history/registry.ts";
+import { basename, extname } from "node:path";
 import type { Failure } from "../base/errors.ts";
+import type { OptionTable, Options } from "../hadoop/options.ts";
+import { CommandRecorder } from "../history/recorder.ts";
 import type { JobEvent } from "../plan/events.ts";
 import type { Plan } from "../plan/plan.ts";
+import { resolveLocation } from "../storage/location.ts";
 
-export const HISTORY_FLAGS = {} as const satisfies OptionTable<string>;
+export const HISTORY_FLAGS = {
+  "--ui": { help: "Serve a live monitor of this run, and print its URL" },
+  "--ui-port": { value: "N", help: "The same, on this port" },
+} as const satisfies OptionTable<string>;
 
 /** Records the jobs of one command: one, or the steps of a flow. */
 export interface Recorder {
@@ -15,8 +20,18 @@ export interface Recorder {
 
 /** `kill` stops the command, for someone who asks by a job's id. */
 export async function startRecorder(
-  _options: Options<keyof typeof HISTORY_FLAGS>,
+  options: Options<keyof typeof HISTORY_FLAGS>,
   kill: () => void,
 ): Promise<Recorder> {
-  return { follow: (plan) => recordJob(plan, kill), close: async () => [] };
+  const recorder = new CommandRecorder({
+    kill,
+    // Only `howdah run FILE -o FOLDER` runs a flow.
+    describeFlow() {
+      const file = process.argv[3] ?? "flow";
+      const output = (options as Options<string>).all("-o").at(-1) ?? "";
+      return { name: basename(file, extname(file)), output: resolveLocation(output) };
+    },
+  });
+  if (!options.has("--ui") && !options.has("--ui-port")) return recorder;
+  return (await import("./ui.ts")).withMonitor(recorder, options.all("--ui-port").at(-1));
 }

@@ -1,9 +1,10 @@
-// `mapred job` and `yarn application`, answered from the registry of local jobs.
+// `mapred job` and `yarn application`, answered from the history of local jobs.
 import { setTimeout } from "node:timers/promises";
 import { jobError, usageError } from "../base/errors.ts";
 import { writeStdout } from "../base/stdio.ts";
 import { hadoopUser } from "../config/home.ts";
-import { type JobRecord, findJob, listJobs, requestKill } from "../history/registry.ts";
+import type { JobRecord } from "../history/format.ts";
+import { findJob, listJobs, readView, requestKill } from "../history/registry.ts";
 import { splitGenericOptions } from "./configure.ts";
 import { describeCounters } from "./job-log.ts";
 
@@ -13,6 +14,8 @@ const print = (...lines: string[]): void => writeStdout(`${lines.join("\n")}\n`)
 const row = (cells: readonly (string | number)[]): string =>
   cells.map((cell) => String(cell).padStart(20)).join("\t");
 const nameOf = ({ name }: JobRecord): string => name.replace(/\p{Cc}/gu, " ");
+/** To Hadoop, a flow is only its steps. */
+const hadoopJobs = (): JobRecord[] => listJobs().filter(({ type }) => type !== "flow");
 
 async function kill(job: JobRecord): Promise<void> {
   requestKill(job);
@@ -27,7 +30,7 @@ async function kill(job: JobRecord): Promise<void> {
 export async function runJobCommand(args: readonly string[]): Promise<number> {
   const [, [action, id]] = splitGenericOptions(args);
   if (action === "-list") {
-    const jobs = listJobs().filter(({ state }) => id === "all" || state === "RUNNING");
+    const jobs = hadoopJobs().filter(({ state }) => id === "all" || state === "RUNNING");
     print(
       `Total jobs:${jobs.length}`,
       row(["JobId", "JobName", "State", "StartTime", "UserName", "Queue", "Priority"]),
@@ -54,7 +57,7 @@ export async function runJobCommand(args: readonly string[]): Promise<number> {
       `reduce() completion: ${job.progress.reduce.toFixed(2).replace(/0$/, "")}`,
       `Job state: ${job.state}`,
       `reason for failure: ${job.failure ?? ""}`,
-      job.counters ? describeCounters(job.counters) : "Counters not available.",
+      job.state === "SUCCEEDED" ? describeCounters(readView(job).counters.list()) : "Counters not available.",
     );
     return 0;
   }
@@ -86,7 +89,7 @@ function asApplication(job: JobRecord): Record<string, string> {
 function listApplications(args: readonly string[]): void {
   const at = args.indexOf("-appStates");
   const states = (at < 0 ? "SUBMITTED,ACCEPTED,RUNNING" : (args[at + 1] ?? "")).toUpperCase().split(",");
-  const found = listJobs()
+  const found = hadoopJobs()
     .map(asApplication)
     .filter(({ State }) => states.includes("ALL") || states.includes(State!));
   print(

@@ -52,6 +52,8 @@ export function jobLogger(plan: Plan, output: string): (event: JobEvent) => void
         );
         info(`Running job: ${jobId}`);
         return showProgress(true);
+      case "submitted":
+        return event.trackingUrl ? info(`The url to track the job: ${event.trackingUrl}`) : undefined;
       case "log":
         return writeStderr(`${event.lines.join("\n")}\n`);
       case "warning":
@@ -84,6 +86,9 @@ export function logFailure(failure: Failure, hasStarted: boolean): void {
     : failure.kind === "submission"
       ? `Error Launching job : ${cause}`
       : cause;
+  // The job's events have told the rest, but the history adds this step only once the job has ended.
+  const replay = hasStarted ? failure.hints?.find((hint) => hint.includes("howdah replay ")) : undefined;
+  if (replay) logLine("INFO", "streaming.StreamJob", replay);
   logLine("ERROR", "streaming.StreamJob", message);
   writeStderr("Streaming Command Failed!\n");
 }

@@ -1,148 +1,148 @@
-// The jobs of this user, one folder each under HOWDAH_HOME/jobs:
-//
-//   JOB_ID/job.json  its record
-//   JOB_ID/kill      a request to stop. The job looks for it, since a signal could hit a reused process id.
-import { existsSync, mkdirSync, readFileSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import type { CounterList } from "../base/counters.ts";
+// Reads the history, whose files another process may be writing or may have left half written.
+import { closeSync, fstatSync, openSync, readSync, readdirSync, writeFileSync } from "node:fs";
 import { errorCode } from "../base/errors.ts";
-import { howdahHome } from "../config/home.ts";
-import type { JobEvent } from "../plan/events.ts";
-import type { Plan } from "../plan/plan.ts";
-import { JobProgress } from "../plan/progress.ts";
+import { KIB, MIB } from "../base/units.ts";
+import { type Entry, type Header, type JobRecord, type Standing, VERSION } from "./format.ts";
+import { JobView } from "./view.ts";
+import { jobsFolder, killFile, logFile } from "./writer.ts";
 
-const POLL_MS = 250;
-const KEPT_JOBS = 1000;
-/** Listing the folder would slow every small job, so only some of them tidy it. */
-const PRUNING_SHARE = 0.02;
-const JOB_ID = /^job_\d+_\d+$/;
+export const JOB_ID = /^job_\d{1,20}_\d{1,10}$/;
+const LF = 10;
+const END_BYTES = 8 * KIB;
+const PAGE_BYTES = 4 * MIB;
+/** A running job touches its log all the time. After this long, its process id is taken to be another's. */
+const SILENCE_MS = 15 * 60_000;
+const STANDING = '\n{"kind":"standing"';
 
-export type JobState = "RUNNING" | "SUCCEEDED" | "FAILED" | "KILLED";
-
-export interface JobRecord {
-  readonly version: 1;
-  readonly jobId: string;
-  readonly name: string;
-  readonly pid: number;
-  readonly state: JobState;
-  readonly startedMs: number;
-  readonly finishedMs?: number;
-  readonly tasks: { readonly map: number; readonly reduce: number };
-  /** Shares from 0 to 1. */
-  readonly progress: { readonly map: number; readonly reduce: number };
-  readonly counters?: CounterList;
-  readonly failure?: string;
+interface OpenLog extends Disposable {
+  readonly bytes: number;
+  readonly modifiedMs: number;
+  read(start: number, length: number): Buffer;
 }
 
-const jobsFolder = (): string => join(howdahHome(), "jobs");
-
-/** Keeps a job's record up to date from its events. A job runs all the same where nothing can be written. */
-export function recordJob(plan: Plan, onKillRequest: () => void): (event: JobEvent) => void {
-  const folder = join(jobsFolder(), plan.jobId);
-  const progress = new JobProgress();
-  const started = {
-    version: 1,
-    jobId: plan.jobId,
-    name: plan.name,
-    pid: process.pid,
-    startedMs: Date.now(),
-    tasks: { map: plan.map.splits.length, reduce: plan.reduce?.shuffle.partitions ?? 0 },
-  } as const;
-  let saved = "";
-
-  function save(changes: Partial<JobRecord>): void {
-    const share = (stage: "map" | "reduce"): number =>
-      Math.floor(100 * (progress.of(stage, Date.now())?.share ?? 0)) / 100;
-    const shares = { map: share("map"), reduce: share("reduce") };
-    const text = JSON.stringify({
-      ...started,
-      state: "RUNNING",
-      progress: shares,
-      ...changes,
-    } satisfies JobRecord);
-    if (text === saved) return;
-    try {
-      if (!saved) mkdirSync(folder, { recursive: true, mode: 0o700 });
-      saved = text;
-      writeFileSync(join(folder, "job.new"), text, { mode: 0o600 });
-      // ext4 flushes a file that is renamed over another, which a small job has no time for.
-      if (changes.state) rmSync(join(folder, "job.json"), { force: true });
-      renameSync(join(folder, "job.new"), join(folder, "job.json"));
-      if (changes.state && Math.random() < PRUNING_SHARE) prune();
-    } catch {
-      // The record is a convenience.
-    }
+function openLog(jobId: string): OpenLog | undefined {
+  if (!JOB_ID.test(jobId)) return undefined;
+  let descriptor: number;
+  try {
+    descriptor = openSync(logFile(jobId), "r");
+  } catch {
+    return undefined;
   }
-
-  save({});
-  const poll = setInterval(() => {
-    if (existsSync(join(folder, "kill"))) onKillRequest();
-    save({});
-  }, POLL_MS).unref();
-
-  return (event) => {
-    progress.apply(event, Date.now());
-    if (event.kind !== "job-succeeded" && event.kind !== "job-failed") return;
-    clearInterval(poll);
-    const finishedMs = Date.now();
-    if (event.kind === "job-succeeded")
-      return save({
-        state: "SUCCEEDED",
-        finishedMs,
-        counters: event.counters,
-        progress: { map: 1, reduce: 1 },
-      });
-    const { kind, message } = event.failure;
-    save({ state: kind === "interrupted" ? "KILLED" : "FAILED", finishedMs, failure: message });
+  const { size, mtimeMs } = fstatSync(descriptor);
+  return {
+    bytes: size,
+    modifiedMs: Math.floor(mtimeMs),
+    read(start, length) {
+      const buffer = Buffer.allocUnsafe(Math.max(Math.min(length, size - start), 0));
+      return buffer.subarray(0, buffer.length && readSync(descriptor, buffer, 0, buffer.length, start));
+    },
+    [Symbol.dispose]: () => closeSync(descriptor),
   };
 }
 
-/** Oldest first: an id starts with the time. */
-function jobIds(): string[] {
-  return existsSync(jobsFolder())
-    ? readdirSync(jobsFolder())
-        .filter((name) => JOB_ID.test(name))
-        .toSorted()
-    : [];
-}
-
-function prune(): void {
-  for (const jobId of jobIds().slice(0, -KEPT_JOBS)) {
-    if (findJob(jobId)?.state !== "RUNNING")
-      rmSync(join(jobsFolder(), jobId), { recursive: true, force: true });
+/** Absent for a line that a crash has damaged. */
+function parseLine<Line>(bytes: Buffer, start: number): Line | undefined {
+  try {
+    return (JSON.parse(bytes.toString("utf8", start, bytes.indexOf(LF, start))) as Line | null) ?? undefined;
+  } catch {
+    return undefined;
   }
 }
 
+/** Oldest first: an id starts with the time. */
+export function jobIds(): string[] {
+  try {
+    return readdirSync(jobsFolder())
+      .flatMap((name) => (name.endsWith(".jsonl") ? name.slice(0, -".jsonl".length) : []))
+      .filter((jobId) => JOB_ID.test(jobId))
+      .toSorted();
+  } catch (error) {
+    if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return [];
+    throw error;
+  }
+}
+
+/** Oldest first, with flows and their steps. */
 export function listJobs(): JobRecord[] {
   return jobIds().flatMap((jobId) => findJob(jobId) ?? []);
 }
 
-/** Absent also for a record that is damaged, or of another version. */
+/** Absent also for a log whose header is damaged, or of another version. */
 export function findJob(jobId: string): JobRecord | undefined {
-  if (!JOB_ID.test(jobId)) return undefined;
-  const record =
-    readRecord(jobId, "job.json") ?? readRecord(jobId, "job.new") ?? readRecord(jobId, "job.json");
-  if (record?.state !== "RUNNING" || isAlive(record.pid)) return record;
-  return { ...record, state: "FAILED", failure: "Its process ended before the job did." };
+  const record = readRecord(jobId);
+  if (!record || record.job.state !== "RUNNING") return record?.job;
+  if (isAlive(record.job.pid) && Date.now() - record.modifiedMs < SILENCE_MS) return record.job;
+  // It may have ended properly in the meantime.
+  const { job, modifiedMs } = readRecord(jobId) ?? record;
+  if (job.state !== "RUNNING") return job;
+  const finishedMs = Math.max(modifiedMs, job.startedMs);
+  return { ...job, state: "FAILED", finishedMs, failure: "Its process ended before the job did." };
 }
 
-function readRecord(jobId: string, name: string): JobRecord | undefined {
-  try {
-    const record = JSON.parse(readFileSync(join(jobsFolder(), jobId, name), "utf8")) as JobRecord;
-    return record.version === 1 ? record : undefined;
-  } catch {
-    return undefined;
+function readRecord(jobId: string): { job: JobRecord; modifiedMs: number } | undefined {
+  using log = openLog(jobId);
+  const header = log && parseLine<Header>(log.read(0, END_BYTES), 0);
+  if (!log || header?.version !== VERSION || header.jobId !== jobId) return undefined;
+  const { state, progress, finishedMs, failure } = lastStanding(log);
+  return { job: { ...header, state, progress, finishedMs, failure }, modifiedMs: log.modifiedMs };
+}
+
+function lastStanding(log: OpenLog): Standing {
+  for (let length = END_BYTES; ; length *= 16) {
+    const tail = log.read(Math.max(log.bytes - length, 0), length);
+    for (let at = tail.lastIndexOf(STANDING); at > 0; at = tail.lastIndexOf(STANDING, at - 1)) {
+      const standing = parseLine<Standing>(tail, at + 1);
+      if (standing) return standing;
+    }
+    if (length >= log.bytes) return { state: "RUNNING", progress: { map: 0, reduce: 0 } };
   }
 }
 
 function isAlive(pid: number): boolean {
   try {
     return process.kill(pid, 0);
-  } catch (error) {
-    return errorCode(error) === "EPERM";
+  } catch {
+    // Also for another user's process, which cannot be a job of this one.
+    return false;
   }
 }
 
+export interface EntryPage {
+  readonly entries: Entry[];
+  /** Where to read on. */
+  readonly next: number;
+  readonly hasMore: boolean;
+}
+
+/** Some of the whole lines from the byte `from` on. */
+export function readPage(jobId: string, from: number): EntryPage {
+  using log = openLog(jobId);
+  if (!log) return { entries: [], next: from, hasMore: false };
+  let bytes = log.read(from, PAGE_BYTES);
+  while (!bytes.includes(LF) && from + bytes.length < log.bytes) bytes = log.read(from, 4 * bytes.length);
+  const end = bytes.lastIndexOf(LF) + 1;
+  const entries: Entry[] = [];
+  for (let at = 0; at < end; at = bytes.indexOf(LF, at) + 1) {
+    const entry = parseLine<Entry>(bytes, at);
+    if (entry?.kind) entries.push(entry);
+  }
+  return { entries, next: from + end, hasMore: from + bytes.length < log.bytes };
+}
+
+export function* readEntries(jobId: string): Generator<Entry> {
+  for (let page = readPage(jobId, 0); ; page = readPage(jobId, page.next)) {
+    yield* page.entries;
+    if (!page.hasMore) return;
+  }
+}
+
+export function readView(record: JobRecord): JobView {
+  const view = new JobView(record);
+  for (const entry of readEntries(record.jobId)) view.apply(entry);
+  view.update(record);
+  return view;
+}
+
 export function requestKill({ jobId }: JobRecord): void {
-  writeFileSync(join(jobsFolder(), jobId, "kill"), "");
+  writeFileSync(killFile(jobId), "", { mode: 0o600 });
 }

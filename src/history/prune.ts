@@ -1,0 +1,30 @@
+import { rmSync, statSync } from "node:fs";
+import { MIB } from "../base/units.ts";
+import { findJob, jobIds } from "./registry.ts";
+import { killFile, logFile } from "./writer.ts";
+
+const KEPT_JOBS = 1000;
+const KEPT_BYTES = 512 * MIB;
+const KEPT_MS = 30 * 24 * 3_600_000;
+
+/** Forgets the oldest jobs, but never the latest or one that runs. Other processes may be doing the same. */
+export function prune(): void {
+  let [count, bytes] = [0, 0];
+  try {
+    for (const jobId of jobIds().toReversed()) {
+      const stats = statSync(logFile(jobId), { throwIfNoEntry: false });
+      if (!stats) continue;
+      bytes += stats.size;
+      const isSurplus = ++count > KEPT_JOBS || (count > 1 && bytes > KEPT_BYTES);
+      if ((!isSurplus && Date.now() - stats.mtimeMs < KEPT_MS) || isRunning(jobId)) continue;
+      for (const file of [killFile(jobId), logFile(jobId)]) rmSync(file, { force: true });
+    }
+  } catch {
+    // A history that cannot be changed can still be read.
+  }
+}
+
+function isRunning(jobId: string): boolean {
+  const job = findJob(jobId);
+  return job?.state === "RUNNING" || (job?.flowId !== undefined && isRunning(job.flowId));
+}
