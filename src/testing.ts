@@ -6,3 +6,5 @@ export {
   runMap,
   runReduce,
 } from "./library/in-process.ts";
+export { type CheckOptions, type CheckedJob, assertSound, checkJob } from "./check/assertion.ts";
+export type { CheckReport, Finding } from "./check/report.ts";

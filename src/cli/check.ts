@@ -1,5 +1,81 @@
-import { usageError } from "../base/errors.ts";
+import { HowdahError, toFailure } from "../base/errors.ts";
+import { shellQuote } from "../base/shell-quote.ts";
+import { writeStdout } from "../base/stdio.ts";
+import { coverageLines, findingLines, verdictOf } from "../check/describe.ts";
+import { type CheckReport, type Finding, KINDS, exitStatusOf } from "../check/report.ts";
+import { supervise } from "../check/supervisor.ts";
+import { configureFrom } from "../hadoop/configure.ts";
+import { type OptionTable, describeOptions } from "../hadoop/options.ts";
+import { scratchRootOf } from "../plan/settings.ts";
+import { defaultScratchRoot } from "../runners/local/machine.ts";
+import { CHECK_FLAGS, parseCheck } from "./check-options.ts";
+import { printFailure } from "./failure.ts";
+import { colours, printLines, printable } from "./terminal.ts";
 
-export async function run(_args: readonly string[]): Promise<number> {
-  throw usageError("howdah check is not available in this build.");
+/** Comes first in the command line of the process that this command starts. */
+const LAB = "--lab";
+
+const HELP = `Usage: howdah check JOB.ts -i [NAME=]PATH... [OPTIONS] [-- ARGS]
+       howdah check streaming -input PATH -mapper COMMAND [OPTIONS]
+
+Runs a job many times on a sample of its input, under schedules that Hadoop may choose, and shows what
+changes its result. It takes the options of howdah run or howdah streaming, and writes no output.
+Exits with 1 for a fault, 0 for advice or nothing, and 2 if the job cannot run.
+
+${describeOptions(CHECK_FLAGS)}
+Faults: ${KINDS.slice(0, 6).join(", ")}
+Advice: ${KINDS.slice(6).join(", ")}
+`;
+
+export async function run(words: readonly string[]): Promise<number> {
+  if (words[0] === LAB && process.send) {
+    await (await import("./check-lab.ts")).runLab(words[1]!, words.slice(2));
+    return 0;
+  }
+  const own = words.includes("--") ? words.slice(0, words.indexOf("--")) : words;
+  if (own.some((word) => /^(--?help|-h)$/.test(word))) {
+    writeStdout(HELP);
+    return 0;
+  }
+  const isQuiet = own.includes("--quiet");
+  const checked = await checkCommand(words, isQuiet).catch(
+    (error: unknown): CheckReport => ({ findings: [], tried: [], failure: toFailure(error) }),
+  );
+  const findings = checked.findings.map((finding) => ({
+    ...finding,
+    reproduce: commandFor(finding, checked, own, words.slice(own.length)),
+  }));
+  const report = { ...checked, findings };
+  print(report, isQuiet);
+  if (own.includes("--json")) writeStdout(`${JSON.stringify(report, undefined, 2)}\n`);
+  return exitStatusOf(report);
+}
+
+async function checkCommand(words: readonly string[], isQuiet: boolean): Promise<CheckReport> {
+  const { options, timeoutMs } = await parseCheck(words);
+  const scratchRoot = scratchRootOf(await configureFrom(options, () => undefined)) ?? defaultScratchRoot();
+  if (!isQuiet) printLines(["Checking. The job's code will be run many times, so whatever else it does will be repeated."]);
+  return supervise({ argumentsFor: (folder) => ["check", LAB, folder, ...words], scratchRoot, timeoutMs });
+}
+
+function commandFor({ kind }: Finding, { sample }: CheckReport, own: readonly string[], jobArguments: readonly string[]): string {
+  const replaced = /^--(sample|seed|only|json|quiet)(=|$)/;
+  const isValue = (at: number): boolean =>
+    replaced.test(own[at - 1] ?? "") && (CHECK_FLAGS as OptionTable<string>)[own[at - 1]!]?.value !== undefined;
+  const kept = own.filter((word, at) => !replaced.test(word) && !isValue(at));
+  // A built-in fold's faults show only when the splits change.
+  const kinds = kind === "combiner-unsafe" && own[0] !== "streaming" ? `${kind},split-dependent` : kind;
+  const pinned = ["--seed", String(sample!.seed), "--sample", String(sample!.askedBytes), "--only", kinds];
+  return ["howdah", "check", ...kept, ...pinned, ...jobArguments].map(shellQuote).join(" ");
+}
+
+function print(report: CheckReport, isQuiet: boolean): void {
+  for (const finding of report.findings) {
+    if (isQuiet && finding.severity === "advice") continue;
+    const [heading, ...details] = findingLines(finding).map(printable);
+    const colour = finding.severity === "fault" ? colours.red : colours.yellow;
+    printLines(["", colours.bold(colour(heading!)), ...details]);
+  }
+  if (report.failure) printFailure(new HowdahError(report.failure));
+  else if (!isQuiet) printLines(["", ...coverageLines(report).map(printable), colours.bold(verdictOf(report))]);
 }

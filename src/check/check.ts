@@ -1,0 +1,120 @@
+// Runs a job under one schedule after another, and reports what changed its result.
+import { setTimeout } from "node:timers/promises";
+import type { Failure } from "../base/errors.ts";
+import { type FirstRun, runBaseline } from "./baseline.ts";
+import { showContrast, shrinkContrast } from "./contrast.ts";
+import { sumOf } from "./lists.ts";
+import { probeCombiner } from "./probes/combiner.ts";
+import { probeEmptiness } from "./probes/empty.ts";
+import { probeMemory } from "./probes/memory.ts";
+import { probeOrder } from "./probes/order.ts";
+import { probePartitions } from "./probes/partitions.ts";
+import type { Baseline, Probe, ProbeResult, Suspicion } from "./probes/probe.ts";
+import { findNondeterminism } from "./probes/repeats.ts";
+import { type Places, SideEffects } from "./probes/side-effects.ts";
+import { probeSkew } from "./probes/skew.ts";
+import { probeSplits } from "./probes/splits.ts";
+import { probeShipping } from "./probes/unshipped.ts";
+import { type CheckReport, type CheckSettings, type Finding, KINDS, type Kind, type SampleSize } from "./report.ts";
+import type { Lab } from "./run/lab.ts";
+import { sizeOf } from "./sample.ts";
+import { bytesOf } from "./subject.ts";
+
+/** Shrinking stops this long after the check began, but always gets its least time. */
+const CHECK_MS = 12_000;
+const LEAST_SHRINKING_MS = 4000;
+/** A clock that is read to the second has moved on by then. */
+const CLOCK_TICK_MS = 1000;
+/** The kinds that compare results, which means nothing if the same run gives two. */
+const COMPARING: readonly Kind[] = ["split-dependent", "order-dependent", "combiner-unsafe", "partition-dependent", "unshipped-file"];
+/** The kinds whose other schedule may work where the plainest one fails. */
+const RESCUING: readonly Kind[] = ["combiner-unsafe", "order-dependent", "partition-dependent", "unshipped-file"];
+
+export async function check(lab: Lab, settings: CheckSettings, places: Places): Promise<CheckReport> {
+  const startedMs = performance.now();
+  const baseline = await runBaseline(lab, settings);
+  const firstRunEndedMs = performance.now();
+  const sideEffects = new SideEffects(places);
+  const probes: [Kind, Probe][] = [
+    ["side-effect", (from) => sideEffects.probe(from)],
+    ["split-dependent", probeSplits],
+    ["combiner-unsafe", probeCombiner],
+    ["order-dependent", probeOrder],
+    ["partition-dependent", probePartitions],
+    ["empty-output", probeEmptiness],
+    ["unshipped-file", (from) => probeShipping(from, places.launchFolder, sideEffects.written)],
+    ["skew", probeSkew],
+    ["memory-growth", probeMemory],
+  ];
+  const { failure } = baseline.outcome;
+  const results = new Map<Kind, ProbeResult>();
+  let unstable = await findNondeterminism(baseline);
+  for (const [kind, probe] of probes) {
+    if (!settings.kinds.includes(kind)) continue;
+    if (failure && (!RESCUING.includes(kind) || suspicionsOf(results).some(({ contrast }) => contrast)))
+      results.set(kind, { skipped: "the job fails under the plainest schedule" });
+    else if (!unstable || !COMPARING.includes(kind)) results.set(kind, await probe(baseline));
+  }
+
+  if (!unstable && !failure) await setTimeout(Math.max(firstRunEndedMs + CLOCK_TICK_MS - performance.now(), 0));
+  unstable ??= await findLateNondeterminism(baseline, suspicionsOf(results));
+  if (unstable) {
+    for (const kind of COMPARING) results.set(kind, { skipped: "the same run gives different results" });
+  }
+  results.set("nondeterministic", { tried: "the same tasks again, at once and later", found: unstable ? [unstable] : [] });
+
+  const suspicions = suspicionsOf(results);
+  const endMs = Math.max(startedMs + CHECK_MS, performance.now() + LEAST_SHRINKING_MS);
+  const findings = await Promise.all(suspicions.map((each) => toFinding(lab, each, () => performance.now() < endMs)));
+  const isRescued = suspicions.some(({ severity, contrast }) => severity === "fault" && contrast);
+  return {
+    findings: findings.toSorted((a, b) => Number(a.severity === "advice") - Number(b.severity === "advice")),
+    tried: KINDS.flatMap((kind) => {
+      const result = results.get(kind);
+      if (!result) return [];
+      return "tried" in result ? { kind, wasTried: true, detail: result.tried } : { kind, wasTried: false, detail: result.skipped };
+    }),
+    sample: sizeOfSample(baseline),
+    attempts: lab.attempts,
+    widerFailure: baseline.gapFailure,
+    failure: failure && !isRescued ? withSampleHint(failure, baseline) : undefined,
+  };
+}
+
+function suspicionsOf(results: ReadonlyMap<Kind, ProbeResult>): Suspicion[] {
+  return KINDS.flatMap((kind) => {
+    const result = results.get(kind);
+    return result && "found" in result ? result.found : [];
+  });
+}
+
+/** A job that is only now and then random must not have that blamed on a schedule. */
+async function findLateNondeterminism(baseline: Baseline, suspicions: readonly Suspicion[]): Promise<Suspicion | undefined> {
+  for (const earlier of [undefined, ...suspicions.flatMap(({ contrast }) => contrast ?? [])]) {
+    const found = await findNondeterminism(baseline, earlier);
+    if (found) return found;
+  }
+  return undefined;
+}
+
+async function toFinding(lab: Lab, { contrast, ...finding }: Suspicion, hasTime: () => boolean): Promise<Finding> {
+  return contrast ? { ...finding, ...showContrast(await shrinkContrast(lab, contrast, hasTime)) } : finding;
+}
+
+function sizeOfSample({ subject, sample: { pieces, isWhole }, askedBytes, settings }: FirstRun): SampleSize {
+  return {
+    records: pieces.length,
+    bytes: bytesOf(pieces),
+    files: new Set(pieces.map(({ file }) => file)).size,
+    inputBytes: sumOf(subject.files, sizeOf),
+    isWholeInput: isWhole,
+    askedBytes,
+    seed: settings.seed,
+  };
+}
+
+function withSampleHint(failure: Failure, { sample }: Baseline): Failure {
+  if (sample.isWhole) return failure;
+  const hint = "The job ran on a sample. If it needs records that a sample may lack, raise --sample.";
+  return { ...failure, hints: [...(failure.hints ?? []), hint] };
+}

@@ -1,0 +1,155 @@
+// Compares two outputs as multisets of lines, by sorting each on disk.
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import { type ByteSource, chunksOf } from "../../base/bytes.ts";
+import { COUNTER, Counters } from "../../base/counters.ts";
+import { submissionError } from "../../base/errors.ts";
+import { MIB } from "../../base/units.ts";
+import { sourceOfChunks } from "../../codecs/chunks.ts";
+import { openAsText } from "../../formats/file-text.ts";
+import { readPrintedLines } from "../../formats/lines.ts";
+import { parseLines } from "../../formats/text-records.ts";
+import { ShuffleIndex, writeMapOutput } from "../../shuffle/map-output.ts";
+import { MERGE_MEMORY_BYTES, mergeAll } from "../../shuffle/merge-passes.ts";
+import { MAX_MERGE_FACTOR, type ShuffleSpec } from "../../shuffle/spec.ts";
+import { glob } from "../../storage/glob.ts";
+import { displayed, isHidden, nameOf, resolveLocation } from "../../storage/location.ts";
+import type { FileInfo, Location } from "../../storage/storage.ts";
+import { storageOf } from "../../storage/stores.ts";
+import { Kernel } from "../../wasm/kernel.ts";
+import { type Records, boundsOf } from "../../wasm/records.ts";
+import { type Closeness, type Parsed, parseRecord, sortKeyOf, unmatched } from "./numbers.ts";
+
+const SORT: ShuffleSpec = {
+  partitions: 1,
+  partitioner: { kind: "key-bytes" },
+  sortBytes: 16 * MIB,
+  mergeFactor: MAX_MERGE_FACTOR,
+};
+const WHOLE_LINE = { separator: "\t", keyFields: 2 ** 31 - 1 };
+const STEPS_BETWEEN_PAUSES = 100_000;
+
+export interface DiffOptions {
+  /** Absent if records must be equal byte for byte. */
+  readonly isClose?: Closeness;
+  readonly mostShown: number;
+  readonly scratchRoot: string;
+  readonly signal: AbortSignal;
+}
+
+export interface DiffSide {
+  records: number;
+  /** How many of them the other side lacks. */
+  unmatched: number;
+  readonly examples: { readonly folder: string; readonly text: string }[];
+}
+
+/** Subfolders, such as a job's named outputs, are compared with those of the same name. */
+export async function diffOutputs(paths: readonly [string, string], options: DiffOptions): Promise<DiffSide[]> {
+  const { isClose, mostShown, scratchRoot, signal } = options;
+  const files = [await listOutput(paths[0]), await listOutput(paths[1])];
+  const sides = paths.map((): DiffSide => ({ records: 0, unmatched: 0, examples: [] }));
+  const kernels = paths.map(() => new Kernel());
+  mkdirSync(scratchRoot, { recursive: true });
+  const scratch = mkdtempSync(join(scratchRoot, "howdah-"));
+  using _scratch = { [Symbol.dispose]: () => rmSync(scratch, { recursive: true, force: true }) };
+  const pause = async (): Promise<void> => setImmediate().then(() => signal.throwIfAborted());
+
+  async function sorted(side: number, folder: string): Promise<Generator<string>> {
+    const [kernel, counters, file] = [kernels[side]!, new Counters(), join(scratch, `side-${side}`)];
+    kernel.reset();
+    async function* records(): AsyncGenerator<Records> {
+      for (const location of files[side]!.get(folder) ?? []) {
+        await using text = openAsText(location);
+        const lines = readPrintedLines(kernel, isClose ? withSortKeys(text) : text, () => undefined);
+        for await (const batch of parseLines(kernel, lines, WHOLE_LINE)) {
+          yield batch;
+          await pause();
+        }
+      }
+    }
+    const output = await writeMapOutput(records(), { kernel, spec: SORT, file, counters });
+    sides[side]!.records += Number(counters.get(COUNTER.mapOutputRecords));
+    const merging = { kernel, counters, pause, filePrefix: file, mergeFactor: MAX_MERGE_FACTOR, memoryBytes: MERGE_MEMORY_BYTES };
+    return keysOf(kernel, await mergeAll(new ShuffleIndex([output], 1).runsOf(0), merging));
+  }
+
+  for (const folder of [...new Set(files.flatMap((side) => [...side.keys()]))].toSorted()) {
+    const [a, b] = [await sorted(0, folder), await sorted(1, folder)];
+    let steps = 0;
+    for (const [at, text] of isClose ? unmatched([parsed(a), parsed(b)], isClose) : unequal(a, b)) {
+      const side = sides[at]!;
+      if (side.unmatched++ < mostShown) side.examples.push({ folder, text: Buffer.from(text, "latin1").toString() });
+      if (++steps % STEPS_BETWEEN_PAUSES === 0) await pause();
+    }
+  }
+  return sides;
+}
+
+/** The data files at a path or glob, by subfolder. */
+async function listOutput(path: string): Promise<Map<string, Location[]>> {
+  const literal = await storageOf(resolveLocation(path)).stat(resolveLocation(path));
+  const matches = literal ? [literal] : (await glob(path)).filter(({ location }) => !isHidden(nameOf(location)));
+  if (matches.length === 0) throw submissionError(`${path} does not exist.`, "Give a job's output folder, a file or a glob.");
+  const files = new Map<string, Location[]>();
+  async function add({ kind, location }: FileInfo, folder: string): Promise<void> {
+    if (kind === "other")
+      throw submissionError(`${displayed(location)} is a pipe, a device or a broken link.`, "Save the data to a file first.");
+    if (kind === "file") return void (files.get(folder)?.push(location) ?? files.set(folder, [location]));
+    for (const child of await storageOf(location).list(location)) {
+      const name = nameOf(child.location);
+      if (!isHidden(name)) await add(child, child.kind === "folder" ? `${folder}${name}/` : folder);
+    }
+  }
+  for (const match of matches) await add(match, "");
+  return files;
+}
+
+/** Puts before each line what sorts it next to lines that differ only a little. */
+function withSortKeys(source: ByteSource): ByteSource {
+  const keyed = (lines: string[]): Buffer =>
+    Buffer.from(lines.map((line) => `${sortKeyOf(parseRecord(line.replace(/\r$/, "")))}\t${line}\n`).join(""), "latin1");
+  async function* chunks(): AsyncGenerator<Buffer> {
+    let unfinished = "";
+    for await (const chunk of chunksOf(source)) {
+      const lines = chunk.toString("latin1").split("\n");
+      lines[0] = unfinished + lines[0];
+      unfinished = lines.pop()!;
+      yield keyed(lines);
+    }
+    if (unfinished) yield keyed([unfinished]);
+  }
+  return sourceOfChunks(chunks());
+}
+
+function* keysOf(kernel: Kernel, batches: Iterable<Records>): Generator<string> {
+  for (const batch of batches) {
+    const bytes = kernel.view(batch);
+    const text = bytes.toString("latin1");
+    for (let at = 0; at < bytes.length; ) {
+      const { key, value, end } = boundsOf(bytes, at);
+      yield text.slice(key, value);
+      at = end;
+    }
+  }
+}
+
+function* parsed(lines: Iterable<string>): Generator<Parsed> {
+  for (const line of lines) yield parseRecord(line.slice(line.indexOf("\t") + 1));
+}
+
+function* unequal(first: Iterator<string>, second: Iterator<string>): Generator<[side: 0 | 1, text: string]> {
+  let [a, b] = [first.next(), second.next()];
+  while (!a.done || !b.done) {
+    if (!a.done && !b.done && a.value === b.value) {
+      [a, b] = [first.next(), second.next()];
+    } else if (!a.done && (b.done || a.value < b.value)) {
+      yield [0, a.value];
+      a = first.next();
+    } else {
+      yield [1, b.value as string];
+      b = second.next();
+    }
+  }
+}

@@ -1,0 +1,43 @@
+// The files that a job's code and command line name. No tracer is at hand on every system, so this is
+// where the checker learns which places to watch.
+import { homedir } from "node:os";
+import { isAbsolute, join, normalize } from "node:path";
+import type { SourceText, Subject } from "../subject.ts";
+
+const WORD = /[\p{L}\p{N}_~./@+-]+/gu;
+const COMMENT = /^\s*(#|\/\/|\/?\*)/;
+const SYSTEM_FOLDER = /^\/(usr|bin|sbin|lib\w*|etc|dev|proc|sys|System|Library)(\/|$)|\/(s?bin|shims)\//;
+const SYSTEM_VARIABLE = /^(PWD|OLDPWD|TMPDIR|SHELL|_)$|PATH$/;
+
+export interface Mention {
+  readonly word: string;
+  readonly line: string;
+  readonly source: SourceText;
+}
+
+export function mentionsOf({ sources }: Subject): Mention[] {
+  return sources.flatMap((source) =>
+    source.text
+      .split("\n")
+      .filter((line) => !COMMENT.test(line))
+      .flatMap((line) => {
+        const quoted = [...line.matchAll(/"([^"]*)"|'([^']*)'/g)].map((match) => match[1] ?? match[2]!);
+        const words = new Set([line.trim(), ...quoted, ...(line.match(WORD) ?? [])]);
+        return [...words].filter((word) => word !== "" && !word.includes("\0")).map((word) => ({ word, line, source }));
+      }),
+  );
+}
+
+/** The place outside the task's folder that a word names: by itself, through a variable, or beside the code. */
+export function outsidePathOf({ word, line, source }: Mention): string | undefined {
+  const variable = SYSTEM_VARIABLE.test(word) ? undefined : process.env[word];
+  const isBesideCode = source.folder && /import\.meta|__dirname/.test(line) && /\w\.\w/.test(word);
+  const path = /^~(\/|$)/.test(word)
+    ? join(homedir(), word.slice(1))
+    : isAbsolute(word)
+      ? word
+      : isBesideCode
+        ? join(source.folder, word)
+        : variable;
+  return path && isAbsolute(path) && /\w/.test(path) && !SYSTEM_FOLDER.test(path) ? normalize(path) : undefined;
+}

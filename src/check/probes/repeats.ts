@@ -1,0 +1,23 @@
+import { differenceOf } from "../difference.ts";
+import type { Baseline, Contrast, Suspicion, Variant } from "./probe.ts";
+
+/** Runs every task again. `earlier` is a result to doubt, if not the baseline's own. */
+export async function findNondeterminism(baseline: Baseline, earlier?: Contrast): Promise<Suspicion | undefined> {
+  const pieces = earlier?.pieces ?? baseline.sample.pieces;
+  const { schedule } = earlier?.variants[1] ?? baseline;
+  const first = earlier?.outcomes[1] ?? baseline.outcome;
+  const second = await baseline.lab.run(pieces, schedule, { isRetry: true });
+  if (!differenceOf(first, second)) return undefined;
+  const variants: [Variant, Variant] = [
+    { label: "One attempt", schedule },
+    { label: "The same again", schedule, isRetry: true },
+  ];
+  return {
+    kind: "nondeterministic",
+    severity: "fault",
+    cause:
+      "The same tasks, run twice on the same input, gave different results. A retry or a speculative attempt would change the output.",
+    fix: "Derive random choices from the record, pass the time in as a setting, and sort a set before printing it. For Python's sets: -cmdenv PYTHONHASHSEED=0",
+    contrast: { variants, outcomes: [first, second], pieces },
+  };
+}
