@@ -40,7 +40,8 @@ export async function checkJob(job: CheckedJob, options: CheckOptions = {}): Pro
       stdout ? resolve(JSON.parse(stdout) as CheckReport) : reject(error as Error),
     );
   });
-  if (report.failure) throw new HowdahError({ ...report.failure, message: failureLines(report.failure).join("\n") });
+  if (report.failure)
+    throw new HowdahError({ ...report.failure, message: failureLines(report.failure).join("\n") });
   return report;
 }
 

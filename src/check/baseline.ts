@@ -25,7 +25,8 @@ export interface FirstRun extends Baseline {
 export async function runBaseline(lab: Lab, settings: CheckSettings): Promise<FirstRun> {
   const { subject } = lab;
   const { seed } = settings;
-  const keepsCount = subject.kind === "typed" || subject.reducersPinnedBy || subject.reducers <= CHEAP_REDUCERS;
+  const keepsCount =
+    subject.kind === "typed" || subject.reducersPinnedBy || subject.reducers <= CHEAP_REDUCERS;
   const schedule = { reducers: keepsCount ? subject.reducers : 1 };
   let askedBytes = settings.sampleBytes ?? DEFAULT_SAMPLE_BYTES;
   let sample = await takeSample(subject, { bytes: askedBytes, seed });
@@ -55,7 +56,10 @@ async function affordableBytes(lab: Lab, pieces: readonly Piece[], schedule: Sch
     await lab.run(pilot, schedule, { isRetry: true });
     return performance.now() - startedMs;
   };
-  const [larger, smaller] = [thinned(pieces, FEWEST_PILOTED_PIECES / 2 / pieces.length), thinned(pieces, 1 / pieces.length)];
+  const [larger, smaller] = [
+    thinned(pieces, FEWEST_PILOTED_PIECES / 2 / pieces.length),
+    thinned(pieces, 1 / pieces.length),
+  ];
   if ((await time(larger)) < SLOW_PILOT_MS) return Infinity;
   // The first run also paid for cold caches.
   const [startUpMs, largerMs] = [await time(smaller), await time(larger)];

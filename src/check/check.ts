@@ -15,7 +15,14 @@ import { type Places, SideEffects } from "./probes/side-effects.ts";
 import { probeSkew } from "./probes/skew.ts";
 import { probeSplits } from "./probes/splits.ts";
 import { probeShipping } from "./probes/unshipped.ts";
-import { type CheckReport, type CheckSettings, type Finding, KINDS, type Kind, type SampleSize } from "./report.ts";
+import {
+  type CheckReport,
+  type CheckSettings,
+  type Finding,
+  KINDS,
+  type Kind,
+  type SampleSize,
+} from "./report.ts";
 import type { Lab } from "./run/lab.ts";
 import { sizeOf } from "./sample.ts";
 import { bytesOf } from "./subject.ts";
@@ -26,9 +33,20 @@ const LEAST_SHRINKING_MS = 4000;
 /** A clock that is read to the second has moved on by then. */
 const CLOCK_TICK_MS = 1000;
 /** The kinds that compare results, which means nothing if the same run gives two. */
-const COMPARING: readonly Kind[] = ["split-dependent", "order-dependent", "combiner-unsafe", "partition-dependent", "unshipped-file"];
+const COMPARING: readonly Kind[] = [
+  "split-dependent",
+  "order-dependent",
+  "combiner-unsafe",
+  "partition-dependent",
+  "unshipped-file",
+];
 /** The kinds whose other schedule may work where the plainest one fails. */
-const RESCUING: readonly Kind[] = ["combiner-unsafe", "order-dependent", "partition-dependent", "unshipped-file"];
+const RESCUING: readonly Kind[] = [
+  "combiner-unsafe",
+  "order-dependent",
+  "partition-dependent",
+  "unshipped-file",
+];
 
 export async function check(lab: Lab, settings: CheckSettings, places: Places): Promise<CheckReport> {
   const startedMs = performance.now();
@@ -56,23 +74,31 @@ export async function check(lab: Lab, settings: CheckSettings, places: Places): 
     else if (!unstable || !COMPARING.includes(kind)) results.set(kind, await probe(baseline));
   }
 
-  if (!unstable && !failure) await setTimeout(Math.max(firstRunEndedMs + CLOCK_TICK_MS - performance.now(), 0));
+  if (!unstable && !failure)
+    await setTimeout(Math.max(firstRunEndedMs + CLOCK_TICK_MS - performance.now(), 0));
   unstable ??= await findLateNondeterminism(baseline, suspicionsOf(results));
   if (unstable) {
     for (const kind of COMPARING) results.set(kind, { skipped: "the same run gives different results" });
   }
-  results.set("nondeterministic", { tried: "the same tasks again, at once and later", found: unstable ? [unstable] : [] });
+  results.set("nondeterministic", {
+    tried: "the same tasks again, at once and later",
+    found: unstable ? [unstable] : [],
+  });
 
   const suspicions = suspicionsOf(results);
   const endMs = Math.max(startedMs + CHECK_MS, performance.now() + LEAST_SHRINKING_MS);
-  const findings = await Promise.all(suspicions.map((each) => toFinding(lab, each, () => performance.now() < endMs)));
+  const findings = await Promise.all(
+    suspicions.map((each) => toFinding(lab, each, () => performance.now() < endMs)),
+  );
   const isRescued = suspicions.some(({ severity, contrast }) => severity === "fault" && contrast);
   return {
     findings: findings.toSorted((a, b) => Number(a.severity === "advice") - Number(b.severity === "advice")),
     tried: KINDS.flatMap((kind) => {
       const result = results.get(kind);
       if (!result) return [];
-      return "tried" in result ? { kind, wasTried: true, detail: result.tried } : { kind, wasTried: false, detail: result.skipped };
+      return "tried" in result
+        ? { kind, wasTried: true, detail: result.tried }
+        : { kind, wasTried: false, detail: result.skipped };
     }),
     sample: sizeOfSample(baseline),
     attempts: lab.attempts,
@@ -89,7 +115,10 @@ function suspicionsOf(results: ReadonlyMap<Kind, ProbeResult>): Suspicion[] {
 }
 
 /** A job that is only now and then random must not have that blamed on a schedule. */
-async function findLateNondeterminism(baseline: Baseline, suspicions: readonly Suspicion[]): Promise<Suspicion | undefined> {
+async function findLateNondeterminism(
+  baseline: Baseline,
+  suspicions: readonly Suspicion[],
+): Promise<Suspicion | undefined> {
   for (const earlier of [undefined, ...suspicions.flatMap(({ contrast }) => contrast ?? [])]) {
     const found = await findNondeterminism(baseline, earlier);
     if (found) return found;
@@ -97,7 +126,11 @@ async function findLateNondeterminism(baseline: Baseline, suspicions: readonly S
   return undefined;
 }
 
-async function toFinding(lab: Lab, { contrast, ...finding }: Suspicion, hasTime: () => boolean): Promise<Finding> {
+async function toFinding(
+  lab: Lab,
+  { contrast, ...finding }: Suspicion,
+  hasTime: () => boolean,
+): Promise<Finding> {
   return contrast ? { ...finding, ...showContrast(await shrinkContrast(lab, contrast, hasTime)) } : finding;
 }
 

@@ -53,7 +53,9 @@ export async function shrinkContrast(lab: Lab, found: Contrast, hasTime: () => b
 
 function guessesFor({ pieces, variants, outcomes }: Contrast): Piece[][] {
   const { splitOf } = variants[1].schedule;
-  const cuts = pieces.flatMap((piece, at) => (at > 0 && splitOf?.get(piece) !== splitOf?.get(pieces[at - 1]!) ? [at] : []));
+  const cuts = pieces.flatMap((piece, at) =>
+    at > 0 && splitOf?.get(piece) !== splitOf?.get(pieces[at - 1]!) ? [at] : [],
+  );
   const aroundCuts = cuts.slice(0, 2).map((at) => pieces.slice(Math.max(at - 2, 0), at + 2));
   // A wrong record usually starts with its key, which the lines that caused it contain.
   const key = /[\p{L}\p{N}_.-]+/u.exec(differenceOf(...outcomes)!.flat()[0] ?? "")?.[0];
@@ -63,7 +65,11 @@ function guessesFor({ pieces, variants, outcomes }: Contrast): Piece[][] {
   return [...aroundCuts, ends, pieces.slice(0, GUESSED_PIECES), named, pieces.slice(0, GUESSED_PIECES ** 2)];
 }
 
-export function showContrast({ pieces, variants, outcomes }: Contrast): Pick<Finding, "input" | "inputOmitted" | "results"> {
+export function showContrast({
+  pieces,
+  variants,
+  outcomes,
+}: Contrast): Pick<Finding, "input" | "inputOmitted" | "results"> {
   const { splitOf } = variants[1].schedule;
   const difference: Difference = differenceOf(...outcomes)!;
   const input = pieces.slice(0, SHOWN_RECORDS).map((piece, at) => {
@@ -81,7 +87,12 @@ export function showContrast({ pieces, variants, outcomes }: Contrast): Pick<Fin
     const own = new Set(difference[side]);
     const shown = records.length <= SHOWN_RECORDS ? records : records.filter((record) => own.has(record));
     const listed = shown.slice(0, SHOWN_RECORDS).map(shortened);
-    return { schedule: variants[side]!.label, records: listed, omitted: records.length - listed.length, failure };
+    return {
+      schedule: variants[side]!.label,
+      records: listed,
+      omitted: records.length - listed.length,
+      failure,
+    };
   });
   return { input, inputOmitted: pieces.length - input.length, results };
 }

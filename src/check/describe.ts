@@ -33,7 +33,9 @@ function resultLines({ schedule, records, omitted, failure }: ShownResult): stri
 }
 
 function briefly({ message, record, log = [] }: Failure): string[] {
-  return failureLines({ kind: "job", message, record, log: log.slice(-SHOWN_LOG_LINES) }).flatMap((text) => text.split("\n"));
+  return failureLines({ kind: "job", message, record, log: log.slice(-SHOWN_LOG_LINES) }).flatMap((text) =>
+    text.split("\n"),
+  );
 }
 
 /** What was tried and on how much data, since a clean check is not a proof. */
@@ -41,18 +43,26 @@ export function coverageLines({ tried, sample, attempts = 0, widerFailure }: Che
   if (!sample) return [];
   const { records, bytes, files, inputBytes, isWholeInput, seed } = sample;
   const size = `${plural(records, "record")} from ${plural(files, "file")}, ${formatBytes(bytes)}`;
-  const data = isWholeInput ? `the whole input (${size})` : `a sample (${size} of ${formatBytes(inputBytes)}, seed ${seed})`;
-  const wider = "Only the start of each file was used. On records from further on, which may have lacked the lines before them:";
+  const data = isWholeInput
+    ? `the whole input (${size})`
+    : `a sample (${size} of ${formatBytes(inputBytes)}, seed ${seed})`;
+  const wider =
+    "Only the start of each file was used. On records from further on, which may have lacked the lines before them:";
   return [
     `Tried on ${data}, in ${plural(attempts, "task run")}:`,
-    ...indented(tried.map(({ kind, wasTried, detail }) => `${kind.padEnd(20)} ${wasTried ? detail : `not tried: ${detail}`}`)),
+    ...indented(
+      tried.map(
+        ({ kind, wasTried, detail }) => `${kind.padEnd(20)} ${wasTried ? detail : `not tried: ${detail}`}`,
+      ),
+    ),
     ...(widerFailure ? [wider, ...indented(briefly(widerFailure))] : []),
   ];
 }
 
 export function verdictOf({ findings }: CheckReport): string {
   const faults = findings.filter(({ severity }) => severity === "fault").length;
-  const advice = findings.length > faults ? `, and ${plural(findings.length - faults, "piece")} of advice` : "";
+  const advice =
+    findings.length > faults ? `, and ${plural(findings.length - faults, "piece")} of advice` : "";
   return faults > 0
     ? `${formatCount(faults)} ${faults === 1 ? "fault" : "faults"} found${advice}.`
     : `No fault found${advice}. Other data or schedules could still show one.`;

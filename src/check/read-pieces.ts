@@ -43,17 +43,28 @@ export function canSeek(file: InputFile, framing: Framing): boolean {
 }
 
 /** The whole records in about `bytes` of a file. From its start, there is at least one. */
-export async function readPieces(file: InputFile, framing: Framing, bytes: number, start = 0): Promise<Piece[]> {
+export async function readPieces(
+  file: InputFile,
+  framing: Framing,
+  bytes: number,
+  start = 0,
+): Promise<Piece[]> {
   if (framing.kind === "ranges") return readRanges(file, bytes);
   for (let wanted = bytes; wanted <= Math.max(bytes, LARGEST_RECORD_BYTES); wanted *= 4) {
     const content = await readHead(file.split, wanted + 1, start);
     const isAll = content.length <= wanted;
     const topBytes = framing.kind === "lines" && start === 0 ? framing.topBytes : 0;
     const cuts =
-      framing.kind === "lines" ? [topBytes, ...cutLines(content, framing, topBytes)] : await framing.cut(content);
+      framing.kind === "lines"
+        ? [topBytes, ...cutLines(content, framing, topBytes)]
+        : await framing.cut(content);
     // A window starts within a record, and one that ends in CR may be half way through a line end.
     const inner = cuts.filter((cut) => cut > 0 && cut < content.length);
-    const bounds = [...(start === 0 ? [0] : []), ...inner, ...(isAll && content.length > 0 ? [content.length] : [])];
+    const bounds = [
+      ...(start === 0 ? [0] : []),
+      ...inner,
+      ...(isAll && content.length > 0 ? [content.length] : []),
+    ];
     if (bounds.length < 2 && !isAll && start === 0) continue;
     return bounds.slice(1).map((end, at) => ({
       file,

@@ -44,7 +44,12 @@ export async function takeSample(subject: Subject, request: SampleRequest): Prom
     for (const file of side) {
       const pieces =
         wanted && sizeOf(file) > share
-          ? await readMatching(file, wanted, 4 * share, Math.ceil(SEARCHED_BYTES / (chosen.length - sides[0]!.length)))
+          ? await readMatching(
+              file,
+              wanted,
+              4 * share,
+              Math.ceil(SEARCHED_BYTES / (chosen.length - sides[0]!.length)),
+            )
           : await readWindows(file, share, request.isGapless ? undefined : random);
       taken.set(file, pieces.slice(0, (file.recordsPerSplit ?? Infinity) * MOST_FIXED_SPLITS));
     }
@@ -52,7 +57,9 @@ export async function takeSample(subject: Subject, request: SampleRequest): Prom
   }
   const isComplete = (pieces: readonly Piece[] | undefined): boolean => {
     const last = pieces?.at(-1);
-    return last ? last.endsFile && bytesOf(pieces!) === last.offset + last.bytes.length : pieces !== undefined;
+    return last
+      ? last.endsFile && bytesOf(pieces!) === last.offset + last.bytes.length
+      : pieces !== undefined;
   };
   return {
     pieces: all.flatMap((file) => taken.get(file) ?? []),
@@ -85,7 +92,8 @@ function chooseFiles(files: readonly InputFile[], most: number): InputFile[][] {
 async function readWindows(file: InputFile, bytes: number, random: Random | undefined): Promise<Piece[]> {
   const framing = await file.framing();
   const count = Math.min(WINDOWS, Math.floor(bytes / SMALLEST_WINDOW_BYTES));
-  if (!random || count < 2 || sizeOf(file) <= bytes || !canSeek(file, framing)) return readPieces(file, framing, bytes);
+  if (!random || count < 2 || sizeOf(file) <= bytes || !canSeek(file, framing))
+    return readPieces(file, framing, bytes);
   const [windowBytes, stride] = [Math.floor(bytes / count), Math.floor(sizeOf(file) / count)];
   let pieces = await readPieces(file, framing, windowBytes);
   for (let at = 1; at < count; at++) {
@@ -97,7 +105,10 @@ async function readWindows(file: InputFile, bytes: number, random: Random | unde
 }
 
 function fieldsOf({ bytes }: Piece): string[] {
-  return bytes.toString("latin1").split(/[\s,;|:"{}]+/, MATCHED_FIELDS).filter(Boolean);
+  return bytes
+    .toString("latin1")
+    .split(/[\s,;|:"{}]+/, MATCHED_FIELDS)
+    .filter(Boolean);
 }
 
 /**
@@ -130,5 +141,7 @@ async function readMatching(
 
 /** The first `share` of each file's pieces. */
 export function thinned(pieces: readonly Piece[], share: number): Piece[] {
-  return [...groupBy(pieces, ({ file }) => file).values()].flatMap((own) => own.slice(0, Math.ceil(own.length * share)));
+  return [...groupBy(pieces, ({ file }) => file).values()].flatMap((own) =>
+    own.slice(0, Math.ceil(own.length * share)),
+  );
 }

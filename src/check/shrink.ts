@@ -8,16 +8,20 @@ export interface Shrinking<T> {
 }
 
 /** Delta debugging: gives a subset from which no single item can be dropped, or the best found in time. */
-export async function shrink<T>(all: readonly T[], { guesses, stillShows, hasTime }: Shrinking<T>): Promise<readonly T[]> {
+export async function shrink<T>(
+  all: readonly T[],
+  { guesses, stillShows, hasTime }: Shrinking<T>,
+): Promise<readonly T[]> {
   let best = all;
   const tries = async (candidate: readonly T[]): Promise<boolean> => {
-    const isBetter = candidate.length > 0 && candidate.length < best.length && hasTime() && (await stillShows(candidate));
+    const isBetter =
+      candidate.length > 0 && candidate.length < best.length && hasTime() && (await stillShows(candidate));
     if (isBetter) best = candidate;
     return isBetter;
   };
   for (const guess of guesses) if (await tries(guess)) break;
 
-  for (let size = Math.ceil(best.length / 2); best.length > 1 && hasTime(); ) {
+  for (let size = Math.ceil(best.length / 2); best.length > 1 && hasTime();) {
     const before = best.length;
     for (const chunk of chunked(best, size).toReversed()) {
       const dropped = new Set(chunk);

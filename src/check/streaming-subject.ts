@@ -4,7 +4,7 @@ import type { Split } from "../formats/split.ts";
 import { listInputs } from "../plan/inputs.ts";
 import type { StreamingRequest } from "../plan/plan.ts";
 import { planShipping } from "../plan/shipping.ts";
-import { isSplittableText, isUncompressed } from "../plan/splits.ts";
+import { isUncompressed, textSplitRule } from "../plan/splits.ts";
 import { planStreamingJob } from "../plan/streaming-plan.ts";
 import { splitPathList } from "../storage/glob.ts";
 import { localLocation } from "../storage/location.ts";
@@ -52,10 +52,15 @@ export async function streamingSubject(request: StreamingRequest): Promise<Subje
     sources: [
       ...scripts.map(({ role, command }) => ({ name: `the ${role}'s command`, text: command })),
       { name: "-cmdenv", text: Object.values(request.commandEnvironment).join("\n") },
-      { name: "-D", text: plan.settings.flatMap(({ source, value }) => (source === "-D" ? [value] : [])).join("\n") },
+      {
+        name: "-D",
+        text: plan.settings.flatMap(({ source, value }) => (source === "-D" ? [value] : [])).join("\n"),
+      },
       ...plan.shipped.flatMap(({ source, name }) => readScript(source, name)),
       ...scripts.flatMap(({ argv }) =>
-        argv.flatMap((word) => (isAbsolute(word) && !/\/(s?bin|shims)\//.test(word) ? readScript(word, word) : [])),
+        argv.flatMap((word) =>
+          isAbsolute(word) && !/\/(s?bin|shims)\//.test(word) ? readScript(word, word) : [],
+        ),
       ),
     ],
     taskMemoryBytes: taskMemoryOf(conf),
@@ -93,7 +98,7 @@ async function inputFiles(
     const { file, fileBytes, source, length } = first!;
     const { format } = sources[source ?? 0]!;
     const framing = framingOf(format);
-    const canCut = framing.kind === "lines" ? isSplittableText(file) : isUncompressed(file);
+    const canCut = framing.kind === "lines" ? textSplitRule(conf)(file) : isUncompressed(file);
     return {
       split: { file, fileBytes, source, start: 0, length: fileBytes },
       input: names.get(file) ?? file,
@@ -106,13 +111,22 @@ async function inputFiles(
 }
 
 function delimiterOf(format: InputFormat): Buffer | undefined {
-  return format.kind === "lines" && format.delimiter !== undefined ? Buffer.from(format.delimiter) : undefined;
+  return format.kind === "lines" && format.delimiter !== undefined
+    ? Buffer.from(format.delimiter)
+    : undefined;
 }
 
 function framingOf(format: InputFormat): Framing {
   if (format.kind !== "lines" && format.kind !== "key-value") return { kind: "ranges" };
-  const escaped = delimiterOf(format)?.toString("hex").replace(/../g, String.raw`\x$&`);
-  return { kind: "lines", end: escaped ? new RegExp(escaped, "g") : /\r\n?|\n/g, topBytes: 0, isQuoted: false };
+  const escaped = delimiterOf(format)
+    ?.toString("hex")
+    .replace(/../g, String.raw`\x$&`);
+  return {
+    kind: "lines",
+    end: escaped ? new RegExp(escaped, "g") : /\r\n?|\n/g,
+    topBytes: 0,
+    isQuoted: false,
+  };
 }
 
 /** The split that reads a slice, and the variables that make it look like part of the user's own file. */
@@ -125,7 +139,9 @@ function place(
   const { format } = sources[whole.source ?? 0]!;
   let split: Split;
   if (framingOf(format).kind === "ranges") {
-    const parts = pieces.slice(from, to).map(({ offset, bytes }) => ({ ...whole, start: offset, length: bytes.length }));
+    const parts = pieces
+      .slice(from, to)
+      .map(({ offset, bytes }) => ({ ...whole, start: offset, length: bytes.length }));
     split = { ...parts[0]!, length: bytesOf(pieces.slice(from, to)), parts };
   } else {
     const path = join(tempFolder, "..", "sample");
@@ -134,9 +150,19 @@ function place(
     // A record that starts on a boundary belongs to the earlier split, so the cut lies in the line end before it.
     const endBytes = delimiterOf(format)?.length ?? 1;
     const boundary = (at: number): number =>
-      at === 0 ? 0 : at === pieces.length ? content.length : Math.max(bytesOf(pieces.slice(0, at)) - endBytes, 1);
+      at === 0
+        ? 0
+        : at === pieces.length
+          ? content.length
+          : Math.max(bytesOf(pieces.slice(0, at)) - endBytes, 1);
     const start = boundary(from);
-    split = { ...whole, file: localLocation(path), fileBytes: content.length, start, length: boundary(to) - start };
+    split = {
+      ...whole,
+      file: localLocation(path),
+      fileBytes: content.length,
+      start,
+      length: boundary(to) - start,
+    };
   }
   const shown = Object.entries({ file: whole.file, start: split.start, length: split.length });
   const variables = shown.flatMap(([name, value]) =>

@@ -3,7 +3,7 @@ import { fork } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Failure } from "../base/errors.ts";
-import { killGroup } from "../base/process-group.ts";
+import { killTrees } from "../base/process-tree.ts";
 import { formatDuration } from "../base/units.ts";
 import type { CheckReport } from "./report.ts";
 import type { Activity } from "./run/bench.ts";
@@ -38,7 +38,11 @@ export async function supervise({ argumentsFor, scratchRoot, timeoutMs }: Superv
   lab.on("message", (message: LabMessage) => {
     if (message.kind === "report") finish(message.report);
     else if (message.kind === "group") groups[message.isRunning ? "add" : "delete"](message.pid);
-    else if (message.isRunning) timers.set(message.id, setTimeout(() => fail(hung(message.role, timeoutMs)), timeoutMs));
+    else if (message.isRunning)
+      timers.set(
+        message.id,
+        setTimeout(() => fail(hung(message.role, timeoutMs)), timeoutMs),
+      );
     else clearTimeout(timers.get(message.id));
   });
   for (const event of ["close", "error"]) {
@@ -46,7 +50,9 @@ export async function supervise({ argumentsFor, scratchRoot, timeoutMs }: Superv
       fail({
         kind: "job",
         message: `The process that ran the job ended early (${String(signal ?? cause)}).`,
-        hints: ["Look for a call of process.exit, a promise that never settles, or memory that grows without end."],
+        hints: [
+          "Look for a call of process.exit, a promise that never settles, or memory that grows without end.",
+        ],
       });
       onClose();
     });
@@ -54,9 +60,9 @@ export async function supervise({ argumentsFor, scratchRoot, timeoutMs }: Superv
   for (const signal of SIGNALS) process.on(signal, interrupt);
 
   const report = await outcome;
-  killGroup(lab.pid);
+  killTrees(lab.pid !== undefined && lab.connected ? [lab.pid] : []);
   await closed;
-  for (const pid of groups) killGroup(pid);
+  killTrees([...groups]);
   for (const timer of timers.values()) clearTimeout(timer);
   for (const signal of SIGNALS) process.off(signal, interrupt);
   rmSync(folder, { recursive: true, force: true, maxRetries: 3 });

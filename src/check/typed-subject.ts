@@ -61,7 +61,13 @@ export async function typedSubject(request: TypedCheckRequest, folder: string): 
       const split: TypedSplit = { ...whole, input: name, shown: `the sample of ${displayed(info.location)}` };
       const isSplittable = !codecOf(info.location) && !isKeptWhole(info.bytes, conf);
       const splitBytes = isSplittable ? Math.min(info.bytes, LARGEST_SPLIT_BYTES) : info.bytes;
-      files.push({ split, input: name, splitBytes, isSplittable, framing: () => framingOf(format, split, folder) });
+      files.push({
+        split,
+        input: name,
+        splitBytes,
+        isSplittable,
+        framing: () => framingOf(format, split, folder),
+      });
     }
   }
 
@@ -78,9 +84,15 @@ export async function typedSubject(request: TypedCheckRequest, folder: string): 
     shipped,
     shippedUnasked: [],
     sources: [
-      ...readScript(bundle.entry, basename(file), true).map((source) => ({ ...source, folder: dirname(bundle.entry) })),
+      ...readScript(bundle.entry, basename(file), true).map((source) => ({
+        ...source,
+        folder: dirname(bundle.entry),
+      })),
       { name: "the job's arguments", text: request.args.join("\n") },
-      { name: "-D", text: plan.settings.flatMap(({ source, value }) => (source === "-D" ? [value] : [])).join("\n") },
+      {
+        name: "-D",
+        text: plan.settings.flatMap(({ source, value }) => (source === "-D" ? [value] : [])).join("\n"),
+      },
     ],
     taskMemoryBytes: taskMemoryOf(conf),
     shuffle: (partitions) => ({ ...plan.reduce!.shuffle, partitions }),
@@ -97,7 +109,10 @@ export async function typedSubject(request: TypedCheckRequest, folder: string): 
 
 function notAJob(file: string, exported: unknown): Error {
   if (!isFlow(exported))
-    return usageError(`${file} has no job or join as its default export.`, "Write: export default job({ ... })");
+    return usageError(
+      `${file} has no job or join as its default export.`,
+      "Write: export default job({ ... })",
+    );
   return usageError(
     `${file} is a flow, and check takes one job or join at a time.`,
     "Make each job the default export of a file, import it in the flow, and check it on that step's input.",

@@ -2,7 +2,7 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Failure, refusing, toFailure } from "../base/errors.ts";
-import { killGroup } from "../base/process-group.ts";
+import { killTrees } from "../base/process-tree.ts";
 import { check } from "../check/check.ts";
 import { Lab } from "../check/run/lab.ts";
 import type { Subject } from "../check/subject.ts";
@@ -23,11 +23,14 @@ export async function runLab(folder: string, args: readonly string[]): Promise<v
     if (message.kind === "group") groups[message.isRunning ? "add" : "delete"](message.pid);
     process.send!(message, ignore);
   };
-  const fail = (failure: Failure): void => send({ kind: "report", report: { findings: [], tried: [], failure } });
-  process.on("uncaughtException", (error) => fail(userFailure(error, "Code that nothing awaited", places.launchFolder)));
+  const fail = (failure: Failure): void =>
+    send({ kind: "report", report: { findings: [], tried: [], failure } });
+  process.on("uncaughtException", (error) =>
+    fail(userFailure(error, "Code that nothing awaited", places.launchFolder)),
+  );
   // The supervisor is gone, perhaps by kill -9: leave nothing behind.
   process.on("disconnect", () => {
-    for (const pid of groups) killGroup(pid);
+    killTrees([...groups]);
     rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
     process.exit(1);
   });
@@ -48,11 +51,17 @@ export async function runLab(folder: string, args: readonly string[]): Promise<v
 async function subjectOf(command: CheckedCommand, folder: string, output: string): Promise<Subject> {
   if (command.kind === "typed") {
     const { typedSubject } = await import("../check/typed-subject.ts");
-    return typedSubject({ ...(await readJobOptions(command.options, ignore)), file: command.file, args: command.args }, folder);
+    return typedSubject(
+      { ...(await readJobOptions(command.options, ignore)), file: command.file, args: command.args },
+      folder,
+    );
   }
   const { streamingSubject } = await import("../check/streaming-subject.ts");
   const given = command.options;
-  const options: typeof given = { ...given, first: (name) => (name === "-output" ? output : given.first(name)) };
+  const options: typeof given = {
+    ...given,
+    first: (name) => (name === "-output" ? output : given.first(name)),
+  };
   const conf = await configureFrom(options, ignore);
   offerHadoopToTasks(undefined);
   return streamingSubject(toStreamingRequest(options, conf, false, ignore));

@@ -39,14 +39,22 @@ export async function parseCheck([first, ...rest]: readonly string[]): Promise<C
     return { kind: "streaming", options, ...readFlags(options) };
   }
   if (first === undefined || first.startsWith("-"))
-    throw usageError("The job's file, or the word streaming, comes first.", "As in: howdah check job.ts -i in");
+    throw usageError(
+      "The job's file, or the word streaming, comes first.",
+      "As in: howdah check job.ts -i in",
+    );
   const { own, args } = splitArguments(rest);
   const options = await parseOptions(own, { ...RUN_OPTIONS, ...flags }, () => undefined);
   return { kind: "typed", options, file: first, args, ...readFlags(options) };
 }
 
 function readFlags(options: Options<CheckFlag>): { settings: CheckSettings; timeoutMs: number } {
-  function read(name: CheckFlag, parse: (text: string) => number | undefined, [least, most]: [number, number], wanted: string): number | undefined {
+  function read(
+    name: CheckFlag,
+    parse: (text: string) => number | undefined,
+    [least, most]: [number, number],
+    wanted: string,
+  ): number | undefined {
     const text = options.all(name).at(-1);
     const value = text === undefined ? undefined : (parse(text) ?? NaN);
     if (value === undefined || (value >= least && value <= most)) return value;
@@ -55,14 +63,29 @@ function readFlags(options: Options<CheckFlag>): { settings: CheckSettings; time
   const whole = (text: string): number | undefined => (/^\d+$/.test(text) ? Number(text) : undefined);
   const kinds = options.all("--only").at(-1)?.split(",") ?? KINDS;
   const stranger = kinds.find((kind) => !KINDS.includes(kind as Kind));
-  if (stranger !== undefined) throw usageError(`--only names "${stranger}", which is no kind of finding.`, `The kinds are: ${KINDS.join(", ")}`);
-  const seconds = read("--timeout", Number, [0.1, LONGEST_TIMEOUT_SECONDS], "a number of seconds, up to a day") ?? 20;
+  if (stranger !== undefined)
+    throw usageError(
+      `--only names "${stranger}", which is no kind of finding.`,
+      `The kinds are: ${KINDS.join(", ")}`,
+    );
+  const seconds =
+    read("--timeout", Number, [0.1, LONGEST_TIMEOUT_SECONDS], "a number of seconds, up to a day") ?? 20;
   return {
     timeoutMs: 1000 * seconds,
     settings: {
       seed: read("--seed", whole, [0, 2 ** 32 - 1], "a whole number below 2^32") ?? 1,
-      sampleBytes: read("--sample", parseSize, [KIB / 16, LARGEST_SAMPLE_BYTES], "a size of up to 64m, such as 500k"),
-      taskMemoryBytes: read("--task-memory", parseSize, [MIB, Infinity], "a size with its unit, such as 800m"),
+      sampleBytes: read(
+        "--sample",
+        parseSize,
+        [KIB / 16, LARGEST_SAMPLE_BYTES],
+        "a size of up to 64m, such as 500k",
+      ),
+      taskMemoryBytes: read(
+        "--task-memory",
+        parseSize,
+        [MIB, Infinity],
+        "a size with its unit, such as 800m",
+      ),
       kinds: kinds as readonly Kind[],
     },
   };

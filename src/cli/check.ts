@@ -38,9 +38,11 @@ export async function run(words: readonly string[]): Promise<number> {
     return 0;
   }
   const isQuiet = own.includes("--quiet");
-  const checked = await checkCommand(words, isQuiet).catch(
-    (error: unknown): CheckReport => ({ findings: [], tried: [], failure: toFailure(error) }),
-  );
+  const checked = await checkCommand(words, isQuiet).catch((error: unknown): CheckReport => ({
+    findings: [],
+    tried: [],
+    failure: toFailure(error),
+  }));
   const findings = checked.findings.map((finding) => ({
     ...finding,
     reproduce: commandFor(finding, checked, own, words.slice(own.length)),
@@ -54,14 +56,23 @@ export async function run(words: readonly string[]): Promise<number> {
 async function checkCommand(words: readonly string[], isQuiet: boolean): Promise<CheckReport> {
   const { options, timeoutMs } = await parseCheck(words);
   const scratchRoot = scratchRootOf(await configureFrom(options, () => undefined)) ?? defaultScratchRoot();
-  if (!isQuiet) printLines(["Checking. The job's code will be run many times, so whatever else it does will be repeated."]);
+  if (!isQuiet)
+    printLines([
+      "Checking. The job's code will be run many times, so whatever else it does will be repeated.",
+    ]);
   return supervise({ argumentsFor: (folder) => ["check", LAB, folder, ...words], scratchRoot, timeoutMs });
 }
 
-function commandFor({ kind }: Finding, { sample }: CheckReport, own: readonly string[], jobArguments: readonly string[]): string {
+function commandFor(
+  { kind }: Finding,
+  { sample }: CheckReport,
+  own: readonly string[],
+  jobArguments: readonly string[],
+): string {
   const replaced = /^--(sample|seed|only|json|quiet)(=|$)/;
   const isValue = (at: number): boolean =>
-    replaced.test(own[at - 1] ?? "") && (CHECK_FLAGS as OptionTable<string>)[own[at - 1]!]?.value !== undefined;
+    replaced.test(own[at - 1] ?? "") &&
+    (CHECK_FLAGS as OptionTable<string>)[own[at - 1]!]?.value !== undefined;
   const kept = own.filter((word, at) => !replaced.test(word) && !isValue(at));
   // A built-in fold's faults show only when the splits change.
   const kinds = kind === "combiner-unsafe" && own[0] !== "streaming" ? `${kind},split-dependent` : kind;
@@ -77,5 +88,6 @@ function print(report: CheckReport, isQuiet: boolean): void {
     printLines(["", colours.bold(colour(heading!)), ...details]);
   }
   if (report.failure) printFailure(new HowdahError(report.failure));
-  else if (!isQuiet) printLines(["", ...coverageLines(report).map(printable), colours.bold(verdictOf(report))]);
+  else if (!isQuiet)
+    printLines(["", ...coverageLines(report).map(printable), colours.bold(verdictOf(report))]);
 }

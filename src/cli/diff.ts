@@ -32,7 +32,8 @@ ${describeOptions(OPTIONS)}`;
 
 export async function run(args: readonly string[]): Promise<number> {
   const controller = new AbortController();
-  const stop = (): void => controller.abort(new HowdahError({ kind: "interrupted", message: "Interrupted." }));
+  const stop = (): void =>
+    controller.abort(new HowdahError({ kind: "interrupted", message: "Interrupted." }));
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, stop);
   try {
     return await diff(args, controller.signal);
@@ -45,7 +46,11 @@ async function diff(args: readonly string[], signal: AbortSignal): Promise<numbe
   const takesValue = (word = ""): boolean => (OPTIONS as OptionTable<string>)[word]?.value !== undefined;
   const isPath = (word: string, at: number): boolean => !word.startsWith("-") && !takesValue(args[at - 1]);
   const warn = (text: string): void => printLines([warningLine(text)]);
-  const options = await parseOptions(args.filter((word, at) => !isPath(word, at)), OPTIONS, warn);
+  const options = await parseOptions(
+    args.filter((word, at) => !isPath(word, at)),
+    OPTIONS,
+    warn,
+  );
   if (options.has("--help") || options.has("-h")) {
     writeStdout(HELP);
     return 0;
@@ -53,7 +58,9 @@ async function diff(args: readonly string[], signal: AbortSignal): Promise<numbe
   const [a, b, ...more] = args.filter(isPath);
   if (a === undefined || b === undefined || more.length > 0)
     throw usageError("diff takes two outputs.", "As in: howdah diff expected out. Put a glob in quotes.");
-  const [absolute, relative, mostShown = 10] = (["--tolerance", "--relative-tolerance", "--show"] as const).map((name) => {
+  const [absolute, relative, mostShown = 10] = (
+    ["--tolerance", "--relative-tolerance", "--show"] as const
+  ).map((name) => {
     const text = options.all(name).at(-1);
     if (text === undefined) return undefined;
     if (text.trim() !== "" && Number(text) >= 0) return Number(text);
@@ -68,7 +75,10 @@ async function diff(args: readonly string[], signal: AbortSignal): Promise<numbe
     writeStdout(`${JSON.stringify(outcome, undefined, 2)}\n`);
   } else if (!options.has("--quiet")) {
     if (same) printLines([`The same ${plural(sides[0]!.records, "record")}.`]);
-    else writeStdout([...describe(a, "<", sides[0]!), ...describe(b, ">", sides[1]!), ""].map(printable).join("\n"));
+    else
+      writeStdout(
+        [...describe(a, "<", sides[0]!), ...describe(b, ">", sides[1]!), ""].map(printable).join("\n"),
+      );
   }
   return same ? 0 : 1;
 }
@@ -80,6 +90,8 @@ function describe(path: string, mark: string, { records, unmatched, examples }: 
       const shown = text.length > SHOWN_LENGTH ? `${text.slice(0, SHOWN_LENGTH)}...` : text;
       return `${mark} ${folder && `${folder}: `}${shown}`;
     }),
-    ...(unmatched > examples.length && examples.length > 0 ? [`  and ${formatCount(unmatched - examples.length)} more`] : []),
+    ...(unmatched > examples.length && examples.length > 0
+      ? [`  and ${formatCount(unmatched - examples.length)} more`]
+      : []),
   ];
 }

@@ -46,9 +46,15 @@ export function within(absolute: number, relative: number): Closeness {
     const [a, b] = [Number(first), Number(second)];
     // Past 2^53, different integers are one number.
     if (/^[-+]?\d+$/.test(first) && /^[-+]?\d+$/.test(second))
-      return Math.abs(Number(BigInt(first) - BigInt(second))) <= Math.max(absolute, relative * Math.max(Math.abs(a), Math.abs(b)));
+      return (
+        Math.abs(Number(BigInt(first) - BigInt(second))) <=
+        Math.max(absolute, relative * Math.max(Math.abs(a), Math.abs(b)))
+      );
     const size = Math.max(Math.abs(a), Math.abs(b));
-    return Number.isFinite(size) && Math.abs(a - b) <= Math.max(absolute, relative * size) + 2 * Number.EPSILON * size;
+    return (
+      Number.isFinite(size) &&
+      Math.abs(a - b) <= Math.max(absolute, relative * size) + 2 * Number.EPSILON * size
+    );
   };
 }
 
@@ -78,7 +84,9 @@ export function* unmatched(
   const agree = (a: Parsed, b: Parsed, count = a.numbers.length): boolean =>
     a.shape === b.shape &&
     a.numbers.length === b.numbers.length &&
-    a.numbers.every((number, at) => at >= count || number === b.numbers[at] || isClose(number, b.numbers[at]!));
+    a.numbers.every(
+      (number, at) => at >= count || number === b.numbers[at] || isClose(number, b.numbers[at]!),
+    );
   const next = (side: 0 | 1): Parsed | undefined => streams[side].next().value as Parsed | undefined;
   const heads = [next(0), next(1)];
   const waiting: [Parsed[], Parsed[]] = [[], []];
@@ -90,7 +98,8 @@ export function* unmatched(
     heads[side] = next(side);
     for (const each of [0, 1] as const) {
       const queue = waiting[each];
-      while (queue[0] && (queue.length > MOST_WAITING || !agree(queue[0], record, 1))) yield [each, queue.shift()!.text];
+      while (queue[0] && (queue.length > MOST_WAITING || !agree(queue[0], record, 1)))
+        yield [each, queue.shift()!.text];
     }
     const partner = waiting[other].findIndex((earlier) => agree(earlier, record));
     if (partner >= 0) waiting[other].splice(partner, 1);

@@ -46,7 +46,10 @@ export interface DiffSide {
 }
 
 /** Subfolders, such as a job's named outputs, are compared with those of the same name. */
-export async function diffOutputs(paths: readonly [string, string], options: DiffOptions): Promise<DiffSide[]> {
+export async function diffOutputs(
+  paths: readonly [string, string],
+  options: DiffOptions,
+): Promise<DiffSide[]> {
   const { isClose, mostShown, scratchRoot, signal } = options;
   const files = [await listOutput(paths[0]), await listOutput(paths[1])];
   const sides = paths.map((): DiffSide => ({ records: 0, unmatched: 0, examples: [] }));
@@ -71,7 +74,14 @@ export async function diffOutputs(paths: readonly [string, string], options: Dif
     }
     const output = await writeMapOutput(records(), { kernel, spec: SORT, file, counters });
     sides[side]!.records += Number(counters.get(COUNTER.mapOutputRecords));
-    const merging = { kernel, counters, pause, filePrefix: file, mergeFactor: MAX_MERGE_FACTOR, memoryBytes: MERGE_MEMORY_BYTES };
+    const merging = {
+      kernel,
+      counters,
+      pause,
+      filePrefix: file,
+      mergeFactor: MAX_MERGE_FACTOR,
+      memoryBytes: MERGE_MEMORY_BYTES,
+    };
     return keysOf(kernel, await mergeAll(new ShuffleIndex([output], 1).runsOf(0), merging));
   }
 
@@ -80,7 +90,8 @@ export async function diffOutputs(paths: readonly [string, string], options: Dif
     let steps = 0;
     for (const [at, text] of isClose ? unmatched([parsed(a), parsed(b)], isClose) : unequal(a, b)) {
       const side = sides[at]!;
-      if (side.unmatched++ < mostShown) side.examples.push({ folder, text: Buffer.from(text, "latin1").toString() });
+      if (side.unmatched++ < mostShown)
+        side.examples.push({ folder, text: Buffer.from(text, "latin1").toString() });
       if (++steps % STEPS_BETWEEN_PAUSES === 0) await pause();
     }
   }
@@ -90,12 +101,18 @@ export async function diffOutputs(paths: readonly [string, string], options: Dif
 /** The data files at a path or glob, by subfolder. */
 async function listOutput(path: string): Promise<Map<string, Location[]>> {
   const literal = await storageOf(resolveLocation(path)).stat(resolveLocation(path));
-  const matches = literal ? [literal] : (await glob(path)).filter(({ location }) => !isHidden(nameOf(location)));
-  if (matches.length === 0) throw submissionError(`${path} does not exist.`, "Give a job's output folder, a file or a glob.");
+  const matches = literal
+    ? [literal]
+    : (await glob(path)).filter(({ location }) => !isHidden(nameOf(location)));
+  if (matches.length === 0)
+    throw submissionError(`${path} does not exist.`, "Give a job's output folder, a file or a glob.");
   const files = new Map<string, Location[]>();
   async function add({ kind, location }: FileInfo, folder: string): Promise<void> {
     if (kind === "other")
-      throw submissionError(`${displayed(location)} is a pipe, a device or a broken link.`, "Save the data to a file first.");
+      throw submissionError(
+        `${displayed(location)} is a pipe, a device or a broken link.`,
+        "Save the data to a file first.",
+      );
     if (kind === "file") return void (files.get(folder)?.push(location) ?? files.set(folder, [location]));
     for (const child of await storageOf(location).list(location)) {
       const name = nameOf(child.location);
@@ -109,7 +126,10 @@ async function listOutput(path: string): Promise<Map<string, Location[]>> {
 /** Puts before each line what sorts it next to lines that differ only a little. */
 function withSortKeys(source: ByteSource): ByteSource {
   const keyed = (lines: string[]): Buffer =>
-    Buffer.from(lines.map((line) => `${sortKeyOf(parseRecord(line.replace(/\r$/, "")))}\t${line}\n`).join(""), "latin1");
+    Buffer.from(
+      lines.map((line) => `${sortKeyOf(parseRecord(line.replace(/\r$/, "")))}\t${line}\n`).join(""),
+      "latin1",
+    );
   async function* chunks(): AsyncGenerator<Buffer> {
     let unfinished = "";
     for await (const chunk of chunksOf(source)) {
@@ -127,7 +147,7 @@ function* keysOf(kernel: Kernel, batches: Iterable<Records>): Generator<string> 
   for (const batch of batches) {
     const bytes = kernel.view(batch);
     const text = bytes.toString("latin1");
-    for (let at = 0; at < bytes.length; ) {
+    for (let at = 0; at < bytes.length;) {
       const { key, value, end } = boundsOf(bytes, at);
       yield text.slice(key, value);
       at = end;

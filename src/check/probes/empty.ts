@@ -33,16 +33,26 @@ function findEmptiness({ subject }: Baseline, { pieces, isWhole }: Sample, outco
     cause: isWhole ? cause : `${cause} That is in the sample; the rest of the input may differ.`,
     fix,
   });
-  const outputOf = (maps: Outcome["maps"]): number => sumOf(maps, ({ shuffled, written }) => countOf(shuffled) + written);
+  const outputOf = (maps: Outcome["maps"]): number =>
+    sumOf(maps, ({ shuffled, written }) => countOf(shuffled) + written);
   const mapped = outputOf(outcome.maps);
   if (pieces.length === 0) return [finding("The input has no records.", "Check the input's path.")];
   if (mapped === 0) {
-    const first = pieces[0]!.isText ? ` The first is ${JSON.stringify(pieces[0]!.bytes.toString().trimEnd().slice(0, 200))}.` : "";
+    const first = pieces[0]!.isText
+      ? ` The first is ${JSON.stringify(pieces[0]!.bytes.toString().trimEnd().slice(0, 200))}.`
+      : "";
     const cause = `The mapper gave nothing for ${plural(pieces.length, "input record")}.${first}`;
-    return [finding(cause, "Check the separator and the field numbers, and look for an error handler that hides every line.")];
+    return [
+      finding(
+        cause,
+        "Check the separator and the field numbers, and look for an error handler that hides every line.",
+      ),
+    ];
   }
 
-  const silent = [...groupBy(outcome.maps, ({ file }) => sideOf(file)).values()].filter((maps) => outputOf(maps) === 0);
+  const silent = [...groupBy(outcome.maps, ({ file }) => sideOf(file)).values()].filter(
+    (maps) => outputOf(maps) === 0,
+  );
   const found = silent.slice(0, 3).map(([first]): Suspicion => {
     const { input, split } = first!.file;
     const isWholeInput = outputOf(outcome.maps.filter(({ file }) => file.input === input)) === 0;
@@ -51,11 +61,23 @@ function findEmptiness({ subject }: Baseline, { pieces, isWhole }: Sample, outco
         ? `Check how the mapper tells its inputs apart. mapreduce_map_input_file is a full URI: ${split.file}`
         : "Check that input's format and its map function.";
     // One file of a folder may well hold nothing that a filter wants.
-    const own = finding(`The mapper gave nothing for ${displayed(split.file)}, though it did for other input.`, fix);
+    const own = finding(
+      `The mapper gave nothing for ${displayed(split.file)}, though it did for other input.`,
+      fix,
+    );
     return isWholeInput ? own : { ...own, severity: "advice" };
   });
   if (outcome.records.length > 0 || found.some((each) => each.severity === severity)) return found;
   const reduced = sumOf(outcome.reduces, ({ input }) => countOf(input));
-  const stage = reduced === 0 ? `combiner gave nothing for ${plural(mapped, "record")}` : `reducer gave nothing for ${plural(reduced, "record")}`;
-  return [...found, finding(`The ${stage}.`, "Check that it reads the mapper's format, that its keys can match, and that it writes its last group.")];
+  const stage =
+    reduced === 0
+      ? `combiner gave nothing for ${plural(mapped, "record")}`
+      : `reducer gave nothing for ${plural(reduced, "record")}`;
+  return [
+    ...found,
+    finding(
+      `The ${stage}.`,
+      "Check that it reads the mapper's format, that its keys can match, and that it writes its last group.",
+    ),
+  ];
 }

@@ -31,7 +31,8 @@ export const probeMemory: Probe = async ({ lab, subject, settings, sample, elaps
   };
   async function measure(pieces: readonly Piece[]): Promise<Record<keyof typeof fullBytes, Reading>> {
     const { maps, reduces }: Outcome = await lab.run(pieces, schedule, { measures: true });
-    const peakOf = (tasks: readonly { peakBytes: number }[]): number => Math.max(0, ...tasks.map(({ peakBytes }) => peakBytes));
+    const peakOf = (tasks: readonly { peakBytes: number }[]): number =>
+      Math.max(0, ...tasks.map(({ peakBytes }) => peakBytes));
     const largestFile = Math.max(1, ...[...groupBy(pieces, ({ file }) => file).values()].map(bytesOf));
     return {
       mapper: { inputBytes: largestFile, peakBytes: peakOf(maps) },
@@ -55,7 +56,9 @@ export const probeMemory: Probe = async ({ lab, subject, settings, sample, elaps
   const couldPass = (role: (typeof roles)[number]): boolean =>
     (first[role].peakBytes * fullBytes[role]) / first[role].inputBytes > limitBytes;
   if (over.length > 0 || sample.isWhole || !roles.some(couldPass)) {
-    const found = over.map((role) => finding(role, `took ${formatBytes(first[role].peakBytes)} on the sample alone`));
+    const found = over.map((role) =>
+      finding(role, `took ${formatBytes(first[role].peakBytes)} on the sample alone`),
+    );
     return { tried: `peak memory on the sample, ${against}`, found };
   }
 
@@ -66,15 +69,24 @@ export const probeMemory: Probe = async ({ lab, subject, settings, sample, elaps
   for (const share of SHARES) readings.push(await measure(thinned(pieces, share)));
   const found = roles.flatMap((role) => {
     const [small, middle, large] = readings.map((reading) => reading[role]) as [Reading, Reading, Reading];
-    const pace = (from: Reading, to: Reading): number => (to.peakBytes - from.peakBytes) / Math.max(to.inputBytes - from.inputBytes, 1);
+    const pace = (from: Reading, to: Reading): number =>
+      (to.peakBytes - from.peakBytes) / Math.max(to.inputBytes - from.inputBytes, 1);
     const isSteady =
       large.peakBytes - middle.peakBytes > NOISE_BYTES[subject.kind] &&
       pace(small, middle) > pace(middle, large) / 4 &&
       pace(middle, large) > STEADY_PACE * pace(small, middle);
-    const projected = large.peakBytes + (isSteady ? pace(small, large) * Math.max(fullBytes[role] - large.inputBytes, 0) : 0);
+    const projected =
+      large.peakBytes + (isSteady ? pace(small, large) * Math.max(fullBytes[role] - large.inputBytes, 0) : 0);
     if (projected <= limitBytes) return [];
-    const steps = [small, middle, large].map(({ inputBytes, peakBytes }) => `${formatBytes(peakBytes)} for ${formatBytes(inputBytes)}`);
-    return [finding(role, `took ${steps.join(", ")} of input. At that pace the whole input needs ${formatBytes(projected)}`)];
+    const steps = [small, middle, large].map(
+      ({ inputBytes, peakBytes }) => `${formatBytes(peakBytes)} for ${formatBytes(inputBytes)}`,
+    );
+    return [
+      finding(
+        role,
+        `took ${steps.join(", ")} of input. At that pace the whole input needs ${formatBytes(projected)}`,
+      ),
+    ];
   });
   return { tried: `peak memory at three sizes up to ${formatBytes(bytesOf(pieces))}, ${against}`, found };
 };

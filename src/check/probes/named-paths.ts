@@ -23,7 +23,9 @@ export function mentionsOf({ sources }: Subject): Mention[] {
       .flatMap((line) => {
         const quoted = [...line.matchAll(/"([^"]*)"|'([^']*)'/g)].map((match) => match[1] ?? match[2]!);
         const words = new Set([line.trim(), ...quoted, ...(line.match(WORD) ?? [])]);
-        return [...words].filter((word) => word !== "" && !word.includes("\0")).map((word) => ({ word, line, source }));
+        return [...words]
+          .filter((word) => word !== "" && !word.includes("\0"))
+          .map((word) => ({ word, line, source }));
       }),
   );
 }
@@ -39,5 +41,7 @@ export function outsidePathOf({ word, line, source }: Mention): string | undefin
       : isBesideCode
         ? join(source.folder, word)
         : variable;
-  return path && isAbsolute(path) && /\w/.test(path) && !SYSTEM_FOLDER.test(path) ? normalize(path) : undefined;
+  return path && isAbsolute(path) && /\w/.test(path) && !SYSTEM_FOLDER.test(path)
+    ? normalize(path)
+    : undefined;
 }

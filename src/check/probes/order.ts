@@ -28,7 +28,9 @@ export const probeOrder: Probe = async (baseline) => {
         kind: "order-dependent",
         severity: excuse ? "advice" : "fault",
         cause: `The result changes with the order of one key's values. ${excuse ?? why}`,
-        fix: excuse ? "If that order matters, add a field to the key that breaks ties." : `Sort the values in the reducer, or have the shuffle do it. ${sorting}`,
+        fix: excuse
+          ? "If that order matters, add a field to the key that breaks ties."
+          : `Sort the values in the reducer, or have the shuffle do it. ${sorting}`,
         contrast,
       },
     ],

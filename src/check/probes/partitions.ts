@@ -6,14 +6,17 @@ import { type Baseline, type Contrast, type Probe, type Suspicion, affordableRed
 
 const SEPARATORS = ["\t", ",", " ", ";", "|", ":", "#", "_", "-", ".", "/"];
 const KEYS_LOOKED_AT = 200;
-const BY_FIELD = "-partitioner org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner -D mapreduce.partition.keypartitioner.options=-k1,1";
+const BY_FIELD =
+  "-partitioner org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner -D mapreduce.partition.keypartitioner.options=-k1,1";
 
 export const probePartitions: Probe = async (baseline) => {
   const { subject, schedule } = baseline;
   if (subject.reducers === 0) return { skipped: "the job has no reducers" };
   if (subject.reducersPinnedBy) return { skipped: subject.reducersPinnedBy };
   if (subject.reducers === 1 && subject.choseReducers) return { skipped: "the job asks for one reducer" };
-  const counts = [...new Set([1, affordableReducers(subject), 2, 7])].filter((count) => count !== schedule.reducers);
+  const counts = [...new Set([1, affordableReducers(subject), 2, 7])].filter(
+    (count) => count !== schedule.reducers,
+  );
   const variants = [];
   for (const reducers of counts) {
     const variant = { label: plural(reducers, "reducer"), schedule: { ...schedule, reducers } };
@@ -21,7 +24,10 @@ export const probePartitions: Probe = async (baseline) => {
     // A mapper or a partition function that refuses another count has pinned its own.
     if (!failure || maps.length > 0) variants.push(variant);
   }
-  const tried = `${[schedule, ...variants.map((variant) => variant.schedule)].map(({ reducers }) => reducers).toSorted((a, b) => a - b).join(", ")} reducers`;
+  const tried = `${[schedule, ...variants.map((variant) => variant.schedule)]
+    .map(({ reducers }) => reducers)
+    .toSorted((a, b) => a - b)
+    .join(", ")} reducers`;
   const contrast = await firstContrast(baseline, plural(schedule.reducers, "reducer"), variants);
   if (!contrast) return { tried, found: [] };
   const kind = "partition-dependent";
@@ -30,7 +36,8 @@ export const probePartitions: Probe = async (baseline) => {
 
   const isDefault = subject.reducers === 1;
   const pin = subject.kind === "typed" ? "reducers: 1" : "-numReduceTasks 1";
-  const cause = "The result changes with the number of reducers: a reducer needs records, or keeps state, from keys that may go to another.";
+  const cause =
+    "The result changes with the number of reducers: a reducer needs records, or keeps state, from keys that may go to another.";
   return {
     tried,
     found: [
@@ -50,7 +57,9 @@ async function explainCutGroups(
   { lab, sample, schedule, outcome }: Baseline,
   { variants }: Contrast,
 ): Promise<Pick<Suspicion, "cause" | "fix"> | undefined> {
-  const records = listOf(Buffer.concat(outcome.maps.map(({ shuffled }) => shuffled))).slice(0, KEYS_LOOKED_AT).map(textOf);
+  const records = listOf(Buffer.concat(outcome.maps.map(({ shuffled }) => shuffled)))
+    .slice(0, KEYS_LOOKED_AT)
+    .map(textOf);
   const reducers = Math.max(...variants.map((variant) => variant.schedule.reducers), 7);
   const inEveryKey = SEPARATORS.filter((separator) => records.every(({ key }) => key.includes(separator)));
   for (const separator of records.length > 0 ? inEveryKey.slice(0, 3) : []) {

@@ -2,7 +2,10 @@ import { differenceOf } from "../difference.ts";
 import type { Baseline, Contrast, Suspicion, Variant } from "./probe.ts";
 
 /** Runs every task again. `earlier` is a result to doubt, if not the baseline's own. */
-export async function findNondeterminism(baseline: Baseline, earlier?: Contrast): Promise<Suspicion | undefined> {
+export async function findNondeterminism(
+  baseline: Baseline,
+  earlier?: Contrast,
+): Promise<Suspicion | undefined> {
   const pieces = earlier?.pieces ?? baseline.sample.pieces;
   const { schedule } = earlier?.variants[1] ?? baseline;
   const first = earlier?.outcomes[1] ?? baseline.outcome;

@@ -45,23 +45,30 @@ export class SideEffects {
     const { launchFolder, outputFolder } = this.#places;
     const named = mentionsOf(subject).flatMap((mention) => outsidePathOf(mention) ?? []);
     const look = (): Snapshot => this.#snapshot([outputFolder, ...named, launchFolder]);
-    const changesDuring = async (work: () => Promise<unknown>): Promise<{ changed: string[]; added: string[] }> => {
+    const changesDuring = async (
+      work: () => Promise<unknown>,
+    ): Promise<{ changed: string[]; added: string[] }> => {
       const before = look();
       await work();
       const changed = [...look()].filter(([path, mark]) => before.get(path) !== mark).map(([path]) => path);
       return { changed, added: changed.filter((path) => !before.has(path)) };
     };
     const combining = subject.hasCombiner ? ("once" as const) : undefined;
-    const retry = (): Promise<unknown> => lab.run(sample.pieces, { ...schedule, combining }, { isRetry: true });
+    const retry = (): Promise<unknown> =>
+      lab.run(sample.pieces, { ...schedule, combining }, { isRetry: true });
     const tried = "watched the current folder, the output folder and the paths that the job names";
 
     const first = await changesDuring(retry);
     if (first.changed.length === 0) return { tried, found: [] };
     const idle = await changesDuring(() => setTimeout(QUIET_MS));
     const second = await changesDuring(retry);
-    const isNamed = (path: string): boolean => [outputFolder, ...named].some((start) => path.startsWith(start));
-    const gains = (folder: string, added: readonly string[]): boolean => added.some((path) => dirname(path) === folder);
-    const repeated = first.changed.filter((path) => second.changed.includes(path) && !idle.changed.includes(path));
+    const isNamed = (path: string): boolean =>
+      [outputFolder, ...named].some((start) => path.startsWith(start));
+    const gains = (folder: string, added: readonly string[]): boolean =>
+      added.some((path) => dirname(path) === folder);
+    const repeated = first.changed.filter(
+      (path) => second.changed.includes(path) && !idle.changed.includes(path),
+    );
     const growing = new Set(
       first.added
         .filter(isNamed)
@@ -70,18 +77,19 @@ export class SideEffects {
     );
     for (const path of repeated) this.written.add(path);
     const shown = (path: string): string => path.replace(outputFolder, "the job's output folder");
-    const acts = [...repeated.map((path) => `writes ${shown(path)}`), ...[...growing].map((folder) => `adds a file to ${shown(folder)}`)];
-    const found = acts.slice(0, MOST_REPORTED).map(
-      (act): Suspicion => ({
-        kind: "side-effect",
-        severity: "advice",
-        cause: `Each attempt ${act}. A retry or a speculative attempt would do so again, and on a cluster each on its own machine.`,
-        fix:
-          subject.kind === "typed"
-            ? "Write it with writeTo or a named output, which only a successful attempt publishes."
-            : "Print it as a record, or write it in the folder $mapreduce_task_output_dir, which only a successful attempt publishes.",
-      }),
-    );
+    const acts = [
+      ...repeated.map((path) => `writes ${shown(path)}`),
+      ...[...growing].map((folder) => `adds a file to ${shown(folder)}`),
+    ];
+    const found = acts.slice(0, MOST_REPORTED).map((act): Suspicion => ({
+      kind: "side-effect",
+      severity: "advice",
+      cause: `Each attempt ${act}. A retry or a speculative attempt would do so again, and on a cluster each on its own machine.`,
+      fix:
+        subject.kind === "typed"
+          ? "Write it with writeTo or a named output, which only a successful attempt publishes."
+          : "Print it as a record, or write it in the folder $mapreduce_task_output_dir, which only a successful attempt publishes.",
+    }));
     return { tried, found };
   }
 
@@ -92,7 +100,8 @@ export class SideEffects {
     for (const root of new Set(roots)) {
       let room = MOST_ENTRIES;
       const visit = (path: string, depth: number): void => {
-        const stats = path.startsWith(scratchFolder) && !path.startsWith(outputFolder) ? undefined : statOf(path);
+        const stats =
+          path.startsWith(scratchFolder) && !path.startsWith(outputFolder) ? undefined : statOf(path);
         if (stats?.isFile()) snapshot.set(path, `${stats.size} ${stats.mtimeMs}`);
         if (!stats?.isDirectory() || depth === 0) return;
         for (const name of namesIn(path)) if (room-- > 0) visit(join(path, name), depth - 1);
@@ -101,7 +110,8 @@ export class SideEffects {
       visit(folder, shared.has(folder) ? 1 : DEPTH);
       // The job may add to a name, as in "/data/log-" + task.
       if (!statOf(root))
-        for (const name of namesIn(dirname(root))) if (join(dirname(root), name).startsWith(root)) visit(join(dirname(root), name), 1);
+        for (const name of namesIn(dirname(root)))
+          if (join(dirname(root), name).startsWith(root)) visit(join(dirname(root), name), 1);
     }
     return snapshot;
   }

@@ -16,18 +16,26 @@ export const probeSkew: Probe = async ({ lab, subject, sample }) => {
   if (subject.reducers === 1 && subject.choseReducers) return { skipped: "the job asks for one reducer" };
   if (subject.kind === "typed" && subject.reducersPinnedBy) return { skipped: subject.reducersPinnedBy };
   const reducers = affordableReducers(subject);
-  const { reduces } = await lab.run(sample.pieces, { reducers, combining: subject.hasCombiner ? "once" : undefined });
+  const { reduces } = await lab.run(sample.pieces, {
+    reducers,
+    combining: subject.hasCombiner ? "once" : undefined,
+  });
   const tried = `the hottest keys, and the shares of ${plural(reducers, "reducer")}`;
   const counts = reduces.map(({ input }) => countOf(input));
   const total = sumOf(counts, (count) => count);
-  const keys = reduces.flatMap(subject.kind === "typed" ? ({ hotKeys }) => hotKeys : hotKeysOf).toSorted((a, b) => b.records - a.records);
+  const keys = reduces
+    .flatMap(subject.kind === "typed" ? ({ hotKeys }) => hotKeys : hotKeysOf)
+    .toSorted((a, b) => b.records - a.records);
   // One reducer gets everything anyway, so there the question is whether more would help.
   const busiest = reducers === 1 ? (keys[0]?.records ?? 0) : Math.max(0, ...counts);
   const tooMuch = reducers === 1 ? 0.75 : Math.min(0.75, 2 / reducers);
-  if (busiest < FEWEST_RECORDS || busiest <= tooMuch * total || (reducers === 1 && busiest === total)) return { tried, found: [] };
+  if (busiest < FEWEST_RECORDS || busiest <= tooMuch * total || (reducers === 1 && busiest === total))
+    return { tried, found: [] };
 
   const percent = (count: number): string => `${Math.round((100 * count) / total)}%`;
-  const hottest = keys.slice(0, SHOWN_KEYS).map(({ key, records }) => `${JSON.stringify(key)} ${percent(records)}`);
+  const hottest = keys
+    .slice(0, SHOWN_KEYS)
+    .map(({ key, records }) => `${JSON.stringify(key)} ${percent(records)}`);
   const scale = sumOf(subject.files, sizeOf) / bytesOf(sample.pieces);
   const projected = formatBytes(scale * Math.max(...reduces.map(({ input }) => input.length)));
   const shares =
@@ -35,7 +43,8 @@ export const probeSkew: Probe = async ({ lab, subject, sample }) => {
       ? "More reducers would not share the work."
       : `The ${reducers} reducers get ${counts.map(percent).join(", ")} of the records, so the busiest would read about ${projected} alone.`;
   const cause = hottest.length > 0 ? `The hottest keys are ${hottest.join(", ")}. ${shares}` : shares;
-  const fix = "Drop a placeholder key in the mapper, add a combiner, or spread a hot key over several and merge them in a second job.";
+  const fix =
+    "Drop a placeholder key in the mapper, add a combiner, or spread a hot key over several and merge them in a second job.";
   return { tried, found: [{ kind: "skew", severity: "advice", cause, fix }] };
 };
 

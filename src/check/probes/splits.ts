@@ -17,7 +17,9 @@ export const probeSplits: Probe = async (baseline) => {
     (pieces) => pieces[0]!.file.isSplittable && pieces.length > 1,
   );
   if (files.length === 0) return { skipped: "no input file can be split" };
-  const oneOfEachKind = [...groupBy(files, (pieces) => sideOf(pieces[0]!.file)).values()].map(([first]) => first!);
+  const oneOfEachKind = [...groupBy(files, (pieces) => sideOf(pieces[0]!.file)).values()].map(
+    ([first]) => first!,
+  );
   const chosen = [...new Set([...oneOfEachKind, ...files])].slice(0, MOST_CUT_FILES);
   const random = seeded(settings.seed);
   const cuts = Math.ceil(CUTS[subject.kind] / chosen.length);
@@ -30,9 +32,13 @@ export const probeSplits: Probe = async (baseline) => {
   if (!found) return { tried, found: [] };
 
   if (subject.foldsBeforeReducer) {
-    const [whole, cut] = found.variants.map((variant) => ({ ...variant, schedule: { ...variant.schedule, reducers: 0 } }));
+    const [whole, cut] = found.variants.map((variant) => ({
+      ...variant,
+      schedule: { ...variant.schedule, reducers: 0 },
+    }));
     if (!(await contrast(lab, sample.pieces, [whole!, cut!]))) {
-      const cause = "The combiner folds each split's values into one, and the reducer does not treat that as it treats the values.";
+      const cause =
+        "The combiner folds each split's values into one, and the reducer does not treat that as it treats the values.";
       const fix = "Remove combine, or emit values that can be added up, such as a sum and a count.";
       return { tried, found: [{ kind: "combiner-unsafe", severity: "fault", cause, fix, contrast: found }] };
     }

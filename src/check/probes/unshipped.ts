@@ -14,12 +14,24 @@ const LARGEST_CANDIDATE_BYTES = 256 * MIB;
 const IMPORT = /^\s*(import|from)\s/;
 
 /** `written` are files that the job writes, and so does not need shipped. */
-export async function probeShipping(baseline: Baseline, launchFolder: string, written: ReadonlySet<string>): Promise<ProbeResult> {
+export async function probeShipping(
+  baseline: Baseline,
+  launchFolder: string,
+  written: ReadonlySet<string>,
+): Promise<ProbeResult> {
   const { lab, subject, sample, schedule } = baseline;
   const option = subject.kind === "typed" ? "--file" : "-files";
-  const finding = (cause: string, fix: string): Suspicion => ({ kind: "unshipped-file", severity: "advice", cause, fix });
+  const finding = (cause: string, fix: string): Suspicion => ({
+    kind: "unshipped-file",
+    severity: "advice",
+    cause,
+    fix,
+  });
   const found = subject.shippedUnasked.map((name) =>
-    finding(`The command line names ${name} without shipping it. Howdah ships it for you; Hadoop does not.`, `Add: -files ${shellQuote(name)}`),
+    finding(
+      `The command line names ${name} without shipping it. Howdah ships it for you; Hadoop does not.`,
+      `Add: -files ${shellQuote(name)}`,
+    ),
   );
   const mentions = mentionsOf(subject);
 
@@ -46,13 +58,18 @@ export async function probeShipping(baseline: Baseline, launchFolder: string, wr
 }
 
 /** What the job names that exists where it was started, but not where its tasks run. */
-function localFilesNamed(subject: Subject, mentions: readonly Mention[], launchFolder: string): ShippedFile[] {
+function localFilesNamed(
+  subject: Subject,
+  mentions: readonly Mention[],
+  launchFolder: string,
+): ShippedFile[] {
   const names = mentions.flatMap(({ word, line }) => {
     if (!IMPORT.test(line)) return [word];
     return subject.kind === "typed" ? [] : [`${word}.py`];
   });
   const inputs = new Set(subject.files.map(({ split }) => split.file));
-  const isShipped = (name: string): boolean => subject.shipped.some((file) => `${name}/`.startsWith(`${file.name}/`));
+  const isShipped = (name: string): boolean =>
+    subject.shipped.some((file) => `${name}/`.startsWith(`${file.name}/`));
   return [...new Set(names.map((name) => normalize(name)))]
     .filter((name) => !/^(\/|\.\.?(\/|$))/.test(name) && !isShipped(name))
     .map((name) => ({ name, source: join(launchFolder, name) }))
@@ -60,6 +77,8 @@ function localFilesNamed(subject: Subject, mentions: readonly Mention[], launchF
       const stats = statOf(source);
       return stats?.isFile() && stats.size <= LARGEST_CANDIDATE_BYTES;
     })
-    .toSorted((a, b) => Number(inputs.has(localLocation(a.source))) - Number(inputs.has(localLocation(b.source))))
+    .toSorted(
+      (a, b) => Number(inputs.has(localLocation(a.source))) - Number(inputs.has(localLocation(b.source))),
+    )
     .slice(0, MOST_CANDIDATES);
 }

@@ -64,7 +64,9 @@ export class Bench {
     this.#folder = folder;
     this.#tell = tell;
     // A typed task has the process's working folder and stdout to itself.
-    this.#free = Array.from({ length: subject.kind === "typed" ? 1 : Math.min(usableCores() + 1, MOST_SLOTS) });
+    this.#free = Array.from({
+      length: subject.kind === "typed" ? 1 : Math.min(usableCores() + 1, MOST_SLOTS),
+    });
   }
 
   async attempt<Value>(
@@ -109,8 +111,13 @@ export class Bench {
     const stage: Stage = request.role === "reducer" ? "reduce" : "map";
     const attempt = { jobId: this.#jobId, stage, task: request.task, attempt: request.number };
     const outputFolder = localLocation(output);
-    const createFile = (name: string): ByteSink => bounded(storageOf(outputFolder).create(childOf(outputFolder, name)));
-    using gauge = request.measures ? (this.#subject.kind === "typed" ? heapGauge() : processGauge()) : undefined;
+    const createFile = (name: string): ByteSink =>
+      bounded(storageOf(outputFolder).create(childOf(outputFolder, name)));
+    using gauge = request.measures
+      ? this.#subject.kind === "typed"
+        ? heapGauge()
+        : processGauge()
+      : undefined;
     let hotKeys: readonly HotKey[] = [];
     const context: TaskContext = {
       kernel,
@@ -137,7 +144,12 @@ export class Bench {
     gauge?.read();
     await task.program.finish?.();
     const showsMapOutput = request.reducers === 0 && this.#subject.reducers > 0;
-    return { value, hotKeys, peakBytes: gauge?.peakBytes ?? 0, output: await this.#readOutput(output, showsMapOutput) };
+    return {
+      value,
+      hotKeys,
+      peakBytes: gauge?.peakBytes ?? 0,
+      output: await this.#readOutput(output, showsMapOutput),
+    };
   }
 
   /** A record in a subfolder starts with that folder's name. A file's own name follows the schedule. */
@@ -149,7 +161,9 @@ export class Bench {
       const subfolder = relative(output, dirname(path));
       if (/^[_.]/.test(subfolder) || /^[_.]/.test(basename(path))) continue;
       const file = localLocation(path);
-      const rows = (isPlainText ? undefined : await this.#subject.readOutput?.(file, subfolder)) ?? (await readLines(file));
+      const rows =
+        (isPlainText ? undefined : await this.#subject.readOutput?.(file, subfolder)) ??
+        (await readLines(file));
       records = records.concat(subfolder ? rows.map((row) => `${subfolder}/: ${row}`) : rows);
     }
     return records;
@@ -168,6 +182,7 @@ function bounded(sink: ByteSink): ByteSink {
   let written = 0;
   return {
     ...sink,
-    write: (bytes) => ((written += bytes.length) > MOST_OUTPUT_BYTES ? Promise.reject(tooMuchOutput()) : sink.write(bytes)),
+    write: (bytes) =>
+      (written += bytes.length) > MOST_OUTPUT_BYTES ? Promise.reject(tooMuchOutput()) : sink.write(bytes),
   };
 }

@@ -32,7 +32,8 @@ export interface RunManner {
   readonly measures?: boolean;
 }
 
-type Run = Schedule & RunManner & { readonly number: number; readonly combined: Outcome["combined"][number][] };
+type Run = Schedule &
+  RunManner & { readonly number: number; readonly combined: Outcome["combined"][number][] };
 
 export class Lab {
   readonly subject: Subject;
@@ -44,6 +45,7 @@ export class Lab {
   readonly #known = new Map<string, Promise<Attempt<Buffer>>>();
   #retries = 0;
   #merges = 0;
+  #lastMerge: Promise<unknown> = Promise.resolve();
 
   constructor(subject: Subject, folder: string, tell: (activity: Activity) => void) {
     this.subject = subject;
@@ -84,13 +86,21 @@ export class Lab {
   async #map(slice: Slice, task: number, run: Run): Promise<Attempt<Buffer>> {
     const { pieces, from, to } = slice;
     const { file, offset } = pieces[0]!;
-    const identity = [`${this.subject.files.indexOf(file)} ${offset} ${from} ${to}`, Buffer.concat(pieces.map(({ bytes }) => bytes))];
+    const identity = [
+      `${this.subject.files.indexOf(file)} ${offset} ${from} ${to}`,
+      Buffer.concat(pieces.map(({ bytes }) => bytes)),
+    ];
     try {
-      return await this.#attempt({ role: "mapper", task, slice }, run, identity, async ({ program, split, context }) => {
-        if (run.reducers === 0) return program.mapToOutput(split!, context).then(() => NO_RECORDS);
-        const { order } = this.subject.shuffle(run.reducers);
-        return collect(context.kernel, withOrder(context.kernel, program.map(split!, context), order));
-      });
+      return await this.#attempt(
+        { role: "mapper", task, slice },
+        run,
+        identity,
+        async ({ program, split, context }) => {
+          if (run.reducers === 0) return program.mapToOutput(split!, context).then(() => NO_RECORDS);
+          const { order } = this.subject.shuffle(run.reducers);
+          return collect(context.kernel, withOrder(context.kernel, program.map(split!, context), order));
+        },
+      );
     } catch (error) {
       const failure = toFailure(error);
       // The few lines of a trial may well hold no match, where a real split would.
@@ -113,41 +123,54 @@ export class Lab {
   async #shuffle(mapped: readonly Attempt<Buffer>[], slices: readonly Slice[], run: Run): Promise<Buffer[]> {
     const own = this.subject.shuffle(run.reducers);
     const spec = { ...own, partitioner: run.partitioner ?? own.partitioner };
-    const sort = (records: Buffer): Buffer[] => sortIntoPartitions(this.#sorter, reordered(records, run.order), spec);
+    const sort = (records: Buffer): Buffer[] =>
+      sortIntoPartitions(this.#sorter, reordered(records, run.order), spec);
     if (!run.combining) return sort(Buffer.concat(mapped.map(({ value }) => value)));
     const outputs = await allFinished(
       mapped.map(({ value }, task) =>
         allFinished(sort(value).map((sorted) => this.#combineAll(sorted, slices[task]!, task, run))),
       ),
     );
-    return allFinished(outputs[0]?.map((_, partition) => this.#merge(outputs.map((output) => output[partition]!))) ?? []);
+    return allFinished(
+      outputs[0]?.map((_, partition) => this.#merge(outputs.map((output) => output[partition]!))) ?? [],
+    );
   }
 
   async #combineAll(sorted: Buffer, slice: Slice, task: number, run: Run): Promise<Buffer> {
     const combine = async (before: Buffer): Promise<Buffer> => {
       if (before.length === 0) return before;
       const { order } = this.subject.shuffle(run.reducers);
-      const { value: after } = await this.#attempt({ role: "combiner", task, slice }, run, [before], ({ program, split, context }) => {
-        const { kernel } = context;
-        return collect(kernel, withOrder(kernel, program.combine!(batchesOf(kernel, before), split!, context), order));
-      }).catch((error: unknown) => {
+      const { value: after } = await this.#attempt(
+        { role: "combiner", task, slice },
+        run,
+        [before],
+        ({ program, split, context }) => {
+          const { kernel } = context;
+          return collect(
+            kernel,
+            withOrder(kernel, program.combine!(batchesOf(kernel, before), split!, context), order),
+          );
+        },
+      ).catch((error: unknown) => {
         throw new HowdahError(this.#inUsersTerms(toFailure(error), slice.pieces[0]!.file));
       });
       run.combined.push({ before, after });
       return after;
     };
     if (run.combining === "once") return combine(sorted);
-    const spills = twoSpills(sorted).map(async (spill, at) => (at > 0 && run.combining === "first-spill" ? spill : combine(spill)));
+    const spills = twoSpills(sorted).map(async (spill, at) =>
+      at > 0 && run.combining === "first-spill" ? spill : combine(spill),
+    );
     const merged = await this.#merge(await allFinished(spills));
     return run.combining === "again" ? combine(merged) : merged;
   }
 
-  #lastMerge: Promise<unknown> = Promise.resolve();
-
   /** One at a time, since they share a kernel. */
   #merge(runs: readonly Buffer[]): Promise<Buffer> {
     const file = join(this.#folder, `merge-${this.#merges++}`);
-    const merged = this.#lastMerge.then(() => merge(this.#merger, runs, file)).finally(() => rmSync(file, { force: true }));
+    const merged = this.#lastMerge
+      .then(() => merge(this.#merger, runs, file))
+      .finally(() => rmSync(file, { force: true }));
     this.#lastMerge = merged.catch(() => undefined);
     return merged;
   }
@@ -180,7 +203,8 @@ export class Lab {
     input: readonly (string | Buffer)[],
     work: Parameters<typeof Bench.prototype.attempt<Buffer>>[1],
   ): Promise<Attempt<Buffer>> {
-    const start = (): Promise<Attempt<Buffer>> => this.#bench.attempt({ ...task, reducers, number, extraFiles, measures }, work);
+    const start = (): Promise<Attempt<Buffer>> =>
+      this.#bench.attempt({ ...task, reducers, number, extraFiles, measures }, work);
     if (isRetry || measures || extraFiles) return start();
     const hash = createHash("sha1").update(`${task.role} ${task.task} ${reducers} `);
     for (const part of input) hash.update(part);

@@ -1,0 +1,13 @@
+import { describe, expect, test } from "vitest";
+import { FAULTY, SOUND, expectFault, expectSound } from "../check/corpus.ts";
+
+describe("a faulty job is named rightly, with a small example", () => {
+  test.each(Object.keys(FAULTY))("%s", async (name) => {
+    const { inputOmitted = 0 } = await expectFault(name);
+    expect(inputOmitted).toBe(0);
+  });
+});
+
+describe("a sound job has no finding", () => {
+  test.each(Object.keys(SOUND))("%s", (name) => expectSound(name));
+});
