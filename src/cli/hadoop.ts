@@ -16,6 +16,7 @@ Commands:
   jar ANY.jar OPTIONS, streaming OPTIONS  Run a Streaming job. The jar need not exist
   bistreaming OPTIONS                     The same, with -io bistreaming
   fs, dfs                                 The file shell
+  distcp                                  Copy trees between stores
   job, application                        -list, -status ID, -kill ID
   version, classpath, getconf -confKey NAME, dfsadmin -safemode get
 
@@ -51,6 +52,7 @@ const SUBCOMMANDS = new Map<string, Subcommand>(
     bistreaming: (args, mode) => streaming([...args, "-io", "bistreaming"], mode),
     fs,
     dfs: fs,
+    distcp: async (args, mode) => (await import("./distcp.ts")).runAsHadoop(args, mode),
     job: async (args) => (await import("../hadoop/job-commands.ts")).runJobCommand(args),
     application,
     app: application,

@@ -1,6 +1,9 @@
 import { homedir, userInfo } from "node:os";
 import { join, resolve } from "node:path";
 
+/** Marks a HADOOP_HOME that is Howdah's stand-in, and no real Hadoop. */
+export const HOME_MARKER = ".howdah-stand-in-v1";
+
 /** The folder of Howdah's own state. It may not exist yet. */
 export function howdahHome(): string {
   const { HOWDAH_HOME, XDG_DATA_HOME } = process.env;

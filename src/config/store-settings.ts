@@ -2,7 +2,7 @@
 import { Configuration } from "./configuration.ts";
 
 const STORE_PROPERTY =
-  /^(fs\.(defaultFS|s3a\.)|dfs\.(ha\.namenodes|namenode\.(rpc|https?)-address|http\.policy|webhdfs\.)|hadoop\.security\.authentication$|howdah\.(hdfs|s3|store)\.)/;
+  /^(fs\.(defaultFS|s3a\.)|dfs\.(ha\.namenodes|namenode\.(rpc|https?)-address|http\.policy|webhdfs\.)|hadoop\.security\.authentication$|howdah\.(hdfs|store)\.)/;
 
 /** Carries the settings to worker processes. */
 const VARIABLE = "HOWDAH_STORE_SETTINGS_V1";

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Configuration } from "../config/configuration.ts";
+import { looksSecret } from "../config/secrets.ts";
 import { setStoreSettings } from "../config/store-settings.ts";
 import { EMBEDDED, setDefaultFileSystems } from "../storage/location.ts";
 import { type Mode, isSealed } from "../storage/mode.ts";
@@ -88,7 +89,10 @@ export function pairsOf<Name extends string>(
   return options.all(name).flatMap((text): [string, string][] => {
     const at = text.indexOf("=");
     if (at > 0) return [[text.slice(0, at), text.slice(at + 1)]];
-    warn(`${name} ${text} has no effect: it must be NAME=VALUE.`);
+    // A space in place of the equals sign may have left a secret in it.
+    warn(
+      `${name} ${looksSecret(text) ? text.split(/[\s:]/)[0] : text} has no effect: it must be NAME=VALUE.`,
+    );
     return [];
   });
 }

@@ -2,12 +2,12 @@
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { shellQuote } from "../base/shell-quote.ts";
-import { howdahHome } from "../config/home.ts";
+import { HOME_MARKER, howdahHome } from "../config/home.ts";
 import type { Mode } from "../storage/mode.ts";
 
 export const HADOOP_VERSION = "3.4.2";
 export const TOOLS = ["hadoop", "hdfs", "mapred", "yarn"];
-export const HOME_MARKER = ".howdah-stand-in-v1";
+export { HOME_MARKER };
 
 /** One in each place, since scripts find the jar with a glob and take only one word. */
 const JARS = [

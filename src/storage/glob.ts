@@ -2,8 +2,10 @@
 // `{1..3}` and `**`, and list only the local disk.
 import { submissionError } from "../base/errors.ts";
 import { byLocation, childOf, nameOf, pathOf, resolveLocation, rootOf, workingLocation } from "./location.ts";
-import type { FileInfo, Location } from "./storage.ts";
+import type { FileInfo, JobStorage, Location } from "./storage.ts";
 import { storageOf } from "./stores.ts";
+
+type StorageFor = (location: Location) => JobStorage | Promise<JobStorage>;
 
 const GLOB_TOKEN = /\\.|\[[^\]]*\]|./gsu;
 
@@ -29,28 +31,37 @@ export function splitPathList(list: string): string[] {
 }
 
 /** Everything that the pattern matches, sorted by name. */
-export async function glob(pattern: string, working = workingLocation()): Promise<FileInfo[]> {
+export async function glob(
+  pattern: string,
+  working = workingLocation(),
+  storageFor: StorageFor = storageOf,
+): Promise<FileInfo[]> {
   const matches: FileInfo[] = [];
   const escapedFolder = escapeGlob(working);
   for (const flat of expandGroupsWithSlashes(pattern)) {
     const location = resolveLocation(flat, escapedFolder);
     let found: Location[] = [`${rootOf(location)}/`];
-    for (const component of pathOf(location).slice(1).split("/")) found = await descend(found, component);
+    for (const component of pathOf(location).slice(1).split("/"))
+      found = await descend(found, component, storageFor);
     for (const candidate of found) {
-      const info = await storageOf(candidate).stat(candidate);
+      const info = await (await storageFor(candidate)).stat(candidate);
       if (info) matches.push(info);
     }
   }
   return matches.toSorted(byLocation);
 }
 
-async function descend(folders: readonly Location[], component: string): Promise<Location[]> {
+async function descend(
+  folders: readonly Location[],
+  component: string,
+  storageFor: StorageFor,
+): Promise<Location[]> {
   if (!hasWildcard(component))
     return folders.map((folder) => childOf(folder, component.replace(/\\(.)/gs, "$1")));
   const matcher = nameMatcher(component);
   const children: Location[] = [];
   for (const folder of folders) {
-    const storage = storageOf(folder);
+    const storage = await storageFor(folder);
     if ((await storage.stat(folder))?.kind !== "folder") continue;
     for (const { location } of await storage.list(folder))
       if (matcher.test(nameOf(location))) children.push(location);

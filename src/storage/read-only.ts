@@ -18,6 +18,7 @@ export function readOnly(storage: Storage): Storage {
     list: (folder) => storage.list(folder),
     checkReadable: (file) => storage.checkReadable(file),
     open: (file, start, end) => storage.open(file, start, end),
+    checksum: async (file) => storage.checksum?.(file),
     create: refuse,
     checkOutput: refuseOutput,
     startOutput: refuseOutput,

@@ -8,14 +8,16 @@ import type { JobStorage, Location, Storage } from "./storage.ts";
 
 type Connect = (root: string, settings: Configuration) => Promise<Storage>;
 
-const hdfs: Connect = async (root, settings) =>
-  (await import("./hdfs/webhdfs-store.ts")).webHdfsStore(root, settings);
+const hdfs: Connect = async (root, settings) => (await import("./hdfs/connect.ts")).hdfsStore(root, settings);
+const s3: Connect = async (root, settings) => (await import("./s3/s3-store.ts")).s3Store(root, settings);
 
 /** By scheme. Each is given its root, such as `s3a://bucket`, and imports its code on first use. */
 const REMOTE_STORES = new Map<string, Connect>([
   ["hdfs", hdfs],
   ["webhdfs", hdfs],
   ["swebhdfs", hdfs],
+  ["viewfs", hdfs],
+  ["s3a", s3],
 ]);
 
 /** A program that runs several jobs may give each its own settings. */

@@ -5,12 +5,15 @@ import { Attempts, COMMIT_WIDTH, clashWarnings } from "../remote/attempts.ts";
 import { CHOOSE_ANOTHER, checkFolderOutput } from "../remote/output-check.ts";
 import type { Committer, FileInfo, Location, OutputRequest, Storage } from "../storage.ts";
 
+/** No job writes such a name, so finding one inside a folder proves that a rename went astray. */
+const STAGED = ".howdah-";
+
 export type RenamingStorage = Storage & Required<Pick<Storage, "rename">>;
 
 /** Builds the output in a hidden folder beside its final place, and publishes it with one rename. */
 export async function startHdfsOutput(storage: RenamingStorage, request: OutputRequest): Promise<Committer> {
   const attempts = new Attempts((await checkFolderOutput(storage, request)).anchor);
-  const [output, replaced] = [attempts.folderOf("output"), attempts.folderOf("replaced")];
+  const [output, replaced] = [attempts.folderOf(`${STAGED}output`), attempts.folderOf(`${STAGED}replaced`)];
   const clashes: string[] = [];
   let holdsOnlyCopyOfOld = false;
   await storage.makeFolder(output).catch((error: unknown) => {
