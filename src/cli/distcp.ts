@@ -126,5 +126,5 @@ function countersOf(tally: Tally): CounterList {
     "Files Failed": tally.failures.length,
     "Files Skipped": tally.filesSkipped,
   };
-  return Object.entries(values).map(([name, value]) => ["DistCp Counters", name, value] as const);
+  return Object.entries(values).map(([name, value]) => ["DistCp Counters", name, String(value)] as const);
 }

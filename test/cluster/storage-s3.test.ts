@@ -11,11 +11,13 @@ describe.runIf(has("s3"))("S3", () => {
     const names = Array.from({ length: 1010 }, (_, at) => `d/${at}`).toSorted();
     await inParallel(names, 16, (name) => remote.write(name, ""));
     const proxy = await faultyProxy(S3_URL, ({ url }) =>
-      url!.includes("delimiter") && proxy.faults.length === 0 ? { cutResponseAt: 70_000 } : undefined,
+      url!.includes("delimiter") && proxy.faults.length < 2
+        ? { cutResponseAt: 70_000, cleanly: proxy.faults.length === 1 }
+        : undefined,
     );
     const listed = await box.howdah("fs", "-D", `fs.s3a.endpoint=${proxy.url}`, "-ls", "-C", remote.uri("d"));
     expect(listed.stdout, listed.stderr).toBe(names.map((name) => `${remote.uri(name)}\n`).join(""));
-    expect(proxy.faults).toHaveLength(1);
+    expect(proxy.faults).toHaveLength(2);
     await box.howdah("fs", "-rm", "-r", remote.uri("d"));
     expect(await remote.readTree("d")).toEqual({});
   });

@@ -48,7 +48,7 @@ describe.for(STORES.filter(({ service }) => has(service)))(
         "-D",
         "mapreduce.job.maps=7",
       ];
-      options.push("-mapper", "rev", "-numReduceTasks", "2", "--workers", "2");
+      options.push("-mapper", "tr 0 x", "-numReduceTasks", "2", "--workers", "2");
       await box.howdah(...job("out", ...options));
       const paths = ["-input", remote.uri("in"), "-output", remote.uri("a/out")];
       const result = await box.howdah("streaming", ...through(proxy.url), ...paths, ...options);
@@ -163,6 +163,17 @@ describe.for(STORES.filter(({ service }) => has(service)))(
       expect(result.status, result.stderr).toBe(0);
       expect(readFileSync(box.path("big")).equals(BIG)).toBe(true);
       expect(proxy.faults.length).toBeGreaterThanOrEqual(3);
+    });
+
+    it("resumes a read that stalls", async () => {
+      const [box, remote] = [sandbox(), await remoteFolder({ f: BIG.subarray(0, 1_000_000) })];
+      const proxy = await faultyProxy(server, (request) =>
+        isDataRead(request) && proxy.faults.length === 0 ? { stallsAt: 500_000 } : undefined,
+      );
+      // From six seconds on, the S3 library's own time-out no longer covers a response's body.
+      const options = [...through(proxy.url), "-D", "howdah.store.timeout.seconds=6"];
+      const { stdout } = await box.howdah("fs", ...options, "-cat", remote.uri("f"));
+      expect([stdout === BIG.toString("utf8", 0, 1_000_000), proxy.faults.length]).toEqual([true, 1]);
     });
 
     it("fails a read that cannot go on, or whose file was replaced meanwhile", async () => {

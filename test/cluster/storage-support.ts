@@ -28,8 +28,8 @@ export async function s3Folder(files: Files = {}) {
   const Bucket = BUCKET;
   await (made ??= s3.headBucket({ Bucket }).catch(() => s3.createBucket({ Bucket })));
   const folder = randomUUID();
-  const write = async (name: string, Body: string | Uint8Array) =>
-    void (await s3.putObject({ Bucket, Key: `${folder}/${name}`, Body }));
+  const write = async (name: string, content: string | Uint8Array) =>
+    void (await s3.putObject({ Bucket, Key: `${folder}/${name}`, Body: Buffer.from(content) }));
   const read = async (name: string) =>
     Buffer.from(
       await (await s3.getObject({ Bucket, Key: `${folder}/${name}` })).Body!.transformToByteArray(),
@@ -76,6 +76,8 @@ export type Fault =
   | { cutRequestAt: number }
   /** The same for the response. With `cleanly`, it ends as if it were whole. */
   | { cutResponseAt: number; cleanly?: boolean }
+  /** Sends this much of the response, and then nothing more. */
+  | { stallsAt: number }
   /** Lets the server do the work, and drops its answer. */
   | { losesAnswer: true }
   | { status: number; body: string };
@@ -119,6 +121,10 @@ export async function faultyProxy(
         outgoing.writeHead(answer.statusCode!, answer.headers);
         answer.on("error", () => undefined).on("end", () => outgoing.end());
         answer.on("data", (chunk: Buffer) => {
+          if (fault && "stallsAt" in fault && (received += chunk.length) > fault.stallsAt) {
+            faults.push(fault);
+            return void answer.pause();
+          }
           if (!cut || (received += chunk.length) <= cut.cutResponseAt) return void outgoing.write(chunk);
           answer.destroy();
           if (cut.cleanly) outgoing.end(() => faults.push(cut));

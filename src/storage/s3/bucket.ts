@@ -1,4 +1,5 @@
 // One bucket's client: its settings, its retries and the wording of its errors.
+import type { IncomingMessage } from "node:http";
 import type { PutObjectRequest, S3, S3ClientConfig } from "@aws-sdk/client-s3";
 import { HowdahError, errorCode, usageError } from "../../base/errors.ts";
 import type { Configuration } from "../../config/configuration.ts";
@@ -66,6 +67,7 @@ export async function openBucket(root: string, settings: Configuration): Promise
     responseChecksumValidation: "WHEN_REQUIRED",
     requestHandler: { connectionTimeout: patience.timeoutMs, socketTimeout: patience.timeoutMs },
   });
+  watchBodies(s3, patience);
   const callOnce: Bucket["callOnce"] = (location, request) =>
     request(s3, { Bucket: name, Key: keyOf(location) }).catch((error: Error) => {
       throw error instanceof HowdahError ? error : worded(error, location, name);
@@ -77,6 +79,21 @@ export async function openBucket(root: string, settings: Configuration): Promise
     callOnce,
     call: (location, request) => retrying(patience, () => callOnce(location, request)),
   };
+}
+
+/** The SDK's own time-out can end with a response's headers, and a body that stalls would be awaited for ever. */
+function watchBodies(s3: S3, { timeoutMs }: Patience): void {
+  s3.middlewareStack.add(
+    (next) => async (request) => {
+      const result = await next(request);
+      const { body } = result.response as { body: IncomingMessage };
+      const stalled = (): unknown =>
+        body.destroy(Object.assign(new Error("no answer"), { code: "ETIMEDOUT" }));
+      if (!body.complete) body.setTimeout(timeoutMs, stalled);
+      return result;
+    },
+    { step: "deserialize", priority: "low" },
+  );
 }
 
 /** Empty for the SDK's own chain. */
@@ -144,6 +161,8 @@ function worded(
     code: POSIX_NAMES.get(status),
     isPassing:
       isPassing(error) ||
+      // A success whose body cannot be parsed was cut short.
+      status === 200 ||
       (status >= 500 && status !== 501) ||
       PASSING_STATUSES.has(status) ||
       PASSING_NAMES.has(error.name),
