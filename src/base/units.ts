@@ -1,5 +1,6 @@
 export const KIB = 1024;
 export const MIB = 1024 * KIB;
+export const DAY_MS = 86_400_000;
 
 /** Reads a size such as `400m`, `1.5G`, `2GiB` or `4096`. As in Hadoop and Java, units are powers of 1024. */
 export function parseSize(text: string): number | undefined {

@@ -11,6 +11,7 @@ export const RESOURCE_FLAGS = {
     value: "SIZE",
     help: "Limit for all of Howdah's processes, as in 400m or 2g (default: half of memory)",
   },
+  "--resume": { help: "Reuse the finished tasks and steps of an unfinished run with the same output" },
 } as const satisfies OptionTable<string>;
 
 export function readResources(options: Options<keyof typeof RESOURCE_FLAGS>): Resources {
@@ -22,5 +23,9 @@ export function readResources(options: Options<keyof typeof RESOURCE_FLAGS>): Re
   if (memoryBytes !== undefined && memoryBytes < MIB) {
     throw usageError(`--memory is "${memory}", but must be a size with its unit, such as 400m or 2g.`);
   }
-  return { workers: workers === undefined ? undefined : Number(workers), memoryBytes };
+  return {
+    workers: workers === undefined ? undefined : Number(workers),
+    memoryBytes,
+    resume: options.has("--resume"),
+  };
 }

@@ -27,9 +27,9 @@ interface MarkedRun {
 }
 
 export function cutKeyRange(kernel: Kernel, runs: readonly Run[], { index, of }: RangeNumber): KeyRange {
-  using reader = new SpillReader();
+  using reader = new SpillReader(kernel);
   const marked = runs.map((run) => ({ run, marks: reader.marks(run), reader }));
-  const samples = sampleKeys(marked, Math.min(SAMPLES_PER_RANGE * of, MAX_SAMPLES));
+  const samples = sampleKeys(kernel, marked, Math.min(SAMPLES_PER_RANGE * of, MAX_SAMPLES));
   const cutsAt = (border: number): Mark[] =>
     marked.map((run) => {
       if (border === 0) return RUN_START;
@@ -40,6 +40,7 @@ export function cutKeyRange(kernel: Kernel, runs: readonly Run[], { index, of }:
   return {
     runs: runs.map((run, at) => ({
       ...run,
+      whole: { offset: run.offset, bytes: run.bytes },
       offset: run.offset + starts[at]!.bytes,
       bytes: ends[at]!.bytes - starts[at]!.bytes,
     })),
@@ -50,7 +51,7 @@ export function cutKeyRange(kernel: Kernel, runs: readonly Run[], { index, of }:
   };
 }
 
-function sampleKeys(runs: readonly MarkedRun[], wanted: number): Buffer[] {
+function sampleKeys(kernel: Kernel, runs: readonly MarkedRun[], wanted: number): Buffer[] {
   const GOLDEN_RATIO = 0.618_033_988_75;
   const stretches = runs.flatMap((run) => run.marks.slice(0, -1).map((mark) => ({ run, mark })));
   // An even stride could fall in step with the runs, and see the same part of each.
@@ -59,12 +60,13 @@ function sampleKeys(runs: readonly MarkedRun[], wanted: number): Buffer[] {
       ? stretches[Math.floor(((turn * GOLDEN_RATIO) % 1) * stretches.length)]!
       : stretches[turn]!,
   );
-  return picks.map(({ run, mark }) => keyAt(run, mark)).toSorted((a, b) => a.compare(b));
+  return picks.map(({ run, mark }) => keyAt(kernel, run, mark)).toSorted((a, b) => a.compare(b));
 }
 
-function keyAt({ run, reader }: MarkedRun, mark: Mark): Buffer {
-  const head = Buffer.allocUnsafe(Math.min(MAX_HEADER_BYTES + BORDER_BYTES, run.bytes - mark.bytes));
-  reader.read(run, mark.bytes, head);
+function keyAt(kernel: Kernel, { run, reader }: MarkedRun, mark: Mark): Buffer {
+  using region = new Region(kernel, Math.min(MAX_HEADER_BYTES + BORDER_BYTES, run.bytes - mark.bytes));
+  reader.read(run, mark.bytes, region);
+  const head = Buffer.from(kernel.view(region));
   const { key, value } = boundsOf(head, 0);
   return head.subarray(key, Math.min(value, key + BORDER_BYTES));
 }
@@ -75,7 +77,7 @@ function firstAtOrAfter(kernel: Kernel, marked: MarkedRun, border: Buffer): Mark
   let [low, high] = [0, marks.length - 1];
   while (high - low > 1) {
     const middle = (low + high) >>> 1;
-    if (keyAt(marked, marks[middle]!).compare(border) < 0) low = middle;
+    if (keyAt(kernel, marked, marks[middle]!).compare(border) < 0) low = middle;
     else high = middle;
   }
   const [from, to] = [marks[low]!, marks[high]!];
@@ -86,7 +88,7 @@ function firstAtOrAfter(kernel: Kernel, marked: MarkedRun, border: Buffer): Mark
     to.records - from.records > 1 ? bytes : Math.min(bytes, MAX_HEADER_BYTES + BORDER_BYTES),
   );
   using key = Region.holding(kernel, border);
-  reader.read(run, from.bytes, kernel.view(stretch));
+  reader.read(run, from.bytes, stretch);
   kernel.call.seekKey(stretch.start, stretch.end, key.start, border.length);
   const passed = kernel.reportedRecords();
   return {

@@ -10,6 +10,8 @@ import { type Run, SpillWriter } from "./spill-file.ts";
 export interface MapOutput {
   readonly file: string;
   readonly largestRecord: number;
+  /** Tells whether another attempt of the task gave the same records. */
+  readonly digest: number;
   /** Partition, offset and bytes of each run, in the order written. */
   readonly runs: readonly number[];
 }
@@ -52,8 +54,11 @@ export async function writeMapOutput(input: RecordStream, options: MapOutputOpti
   counters.add(COUNTER.mapOutputBytes, buffer.serialisedBytes);
   counters.add(COUNTER.spilledRecords, writer.records);
   if (combine) counters.add(COUNTER.combineOutputRecords, writer.records);
-  return { file, largestRecord, runs };
+  return { file, largestRecord, digest: writer.digest, runs };
 }
+
+/** What the coordinator holds for each run: its numbers in a MapOutput, and its place in the index. */
+export const INDEX_BYTES_PER_RUN = 48;
 
 /** The runs of all map tasks, by partition. */
 export class ShuffleIndex {

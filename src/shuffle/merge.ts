@@ -1,7 +1,7 @@
 import { KIB } from "../base/units.ts";
 import { type Kernel, Region } from "../wasm/kernel.ts";
 import { BATCH_BYTES, MAX_HEADER_BYTES, type Records } from "../wasm/records.ts";
-import { type Run, SpillReader } from "./spill-file.ts";
+import { BLOCK_BYTES, type Run, SpillReader } from "./spill-file.ts";
 
 const SMALLEST_READ_BYTES = 32 * KIB;
 const LARGEST_READ_BYTES = 256 * KIB;
@@ -17,7 +17,7 @@ export interface MergedRecords extends Records {
 
 /** The memory that merging a run takes. The kernel compares each record with the next, so both must fit. */
 export function windowBytes(run: Run, readBytes = SMALLEST_READ_BYTES): number {
-  return Math.min(run.bytes, Math.max(readBytes, 2 * run.largestRecord + MAX_HEADER_BYTES));
+  return Math.min(run.bytes, Math.max(readBytes, 2 * run.largestRecord + MAX_HEADER_BYTES + BLOCK_BYTES));
 }
 
 /** Merges runs in one pass. Among equal keys, an earlier run comes first. */
@@ -39,7 +39,7 @@ export function* mergeRuns(
   using cursors = new Region(kernel, 4 * CURSOR_WORDS * runs.length);
   using tree = new Region(kernel, 3 * 8 * runs.length);
   using out = new Region(kernel, BATCH_BYTES);
-  using reader = new SpillReader();
+  using reader = new SpillReader(kernel);
 
   let top = memory.start;
   const windows = runs.map((run, index) => ({ run, start: top, end: (top += sizes[index]!), bytesRead: 0 }));
@@ -49,9 +49,13 @@ export function* mergeRuns(
     const [next, filled] = [kernel.words[cursor]!, kernel.words[cursor + 1]!];
     kernel.bytes.copyWithin(window.start, next, filled);
     const start = window.start + filled - next;
-    const end = Math.min(window.end, start + window.run.bytes - window.bytesRead);
-    if (end === start) throw new Error(`The spill file ${window.run.file} is damaged.`);
-    reader.read(window.run, window.bytesRead, kernel.view({ start, end }));
+    const { run, bytesRead } = window;
+    const room = window.end - start;
+    // It stops where a block does, so that none is read and checked twice.
+    const ragged = (run.offset - (run.whole ?? run).offset + bytesRead + room) % BLOCK_BYTES;
+    const end = start + (run.bytes - bytesRead <= room ? run.bytes - bytesRead : room - ragged);
+    if (end <= start) throw new Error(`A record in ${run.file} is larger than its run allows.`);
+    reader.read(run, bytesRead, { start, end });
     window.bytesRead += end - start;
     kernel.words.set([window.start, end, Number(window.bytesRead < window.run.bytes)], cursor);
   };

@@ -1,9 +1,13 @@
-// A spill file is a series of runs. A run is one partition's sorted records, then its marks: a count
-// and, for a place every 64 KiB and for its end, the bytes, records and plain bytes so far, all as float64.
+// A spill file is a series of runs. A run is:
+//   one partition's sorted records;
+//   a uint32 checksum for each block of them, so that any range can be checked before it is used;
+//   the count of its marks and their checksum, as uint32;
+//   the marks: for a place every 64 KiB and for its end, the bytes, records and plain bytes so far, as float64.
+import { HowdahError, errorCode } from "../base/errors.ts";
 import { KIB } from "../base/units.ts";
 import { LocalFile } from "../storage/local-file.ts";
-import type { Kernel } from "../wasm/kernel.ts";
-import type { RecordStream } from "../wasm/records.ts";
+import { type Kernel, Region } from "../wasm/kernel.ts";
+import type { RecordStream, Span } from "../wasm/records.ts";
 
 export interface Run {
   readonly file: string;
@@ -11,6 +15,8 @@ export interface Run {
   readonly bytes: number;
   /** No record of the run is larger. */
   readonly largestRecord: number;
+  /** The run as it was written, if this is a range of it. */
+  readonly whole?: { readonly offset: number; readonly bytes: number };
 }
 
 /** A position between two records of a run, with the totals before it. */
@@ -22,25 +28,32 @@ export interface Mark {
 
 export const RUN_START: Mark = { bytes: 0, records: 0, plainBytes: 0 };
 
+export const BLOCK_BYTES = 4 * KIB;
 const MARK_BYTES = 64 * KIB;
 const MAX_OPEN_FILES = 64;
 
 export class SpillWriter implements Disposable {
   records = 0;
+  /** Of all records written, in their order. */
+  digest = 0;
   readonly #kernel: Kernel;
   readonly #path: string;
+  /** The start of a block that the last batch left unfinished. */
+  readonly #carried: Region;
   #file: LocalFile | undefined;
   #position = 0;
 
   constructor(kernel: Kernel, path: string) {
     this.#kernel = kernel;
     this.#path = path;
+    this.#carried = new Region(kernel, BLOCK_BYTES);
   }
 
   async writeRun(batches: RecordStream): Promise<Run> {
     const kernel = this.#kernel;
     const offset = this.#position;
     const marks: number[] = [];
+    const sums: number[] = [];
     let [records, plainBytes, largestRecord] = [0, 0, 0];
     for await (const batch of batches) {
       for (let at = batch.start; at < batch.end;) {
@@ -51,16 +64,39 @@ export class SpillWriter implements Disposable {
         largestRecord = Math.max(largestRecord, kernel.result("largestRecord"));
         marks.push(this.#position - offset + at - batch.start, records, plainBytes);
       }
+      this.#sumBatch(batch, (this.#position - offset) % BLOCK_BYTES, sums);
       this.#append(kernel.view(batch));
     }
     const bytes = this.#position - offset;
-    this.#append(new Uint8Array(Float64Array.from([marks.length / 3, ...marks]).buffer));
+    if (bytes % BLOCK_BYTES > 0) this.#sum(this.#carried.start, bytes % BLOCK_BYTES, sums);
+    const markBytes = new Uint8Array(Float64Array.from(marks).buffer);
+    const words = Int32Array.from([...sums, marks.length / 3, checksumOf(kernel, markBytes)]);
+    this.#append(Buffer.concat([new Uint8Array(words.buffer), markBytes]));
     this.records += records;
     return { file: this.#path, offset, bytes, largestRecord };
   }
 
   [Symbol.dispose](): void {
+    this.#carried[Symbol.dispose]();
     this.#file?.[Symbol.dispose]();
+  }
+
+  #sumBatch({ start, end }: Span, carriedBytes: number, sums: number[]): void {
+    const carried = this.#carried.start;
+    let at = start;
+    if (carriedBytes > 0) {
+      at = Math.min(end, start + BLOCK_BYTES - carriedBytes);
+      this.#kernel.bytes.copyWithin(carried + carriedBytes, start, at);
+      if (carriedBytes + at - start === BLOCK_BYTES) this.#sum(carried, BLOCK_BYTES, sums);
+    }
+    for (; at + BLOCK_BYTES <= end; at += BLOCK_BYTES) this.#sum(at, BLOCK_BYTES, sums);
+    this.#kernel.bytes.copyWithin(carried, at, end);
+  }
+
+  #sum(start: number, bytes: number, sums: number[]): void {
+    const sum = this.#kernel.call.checksum(start, start + bytes, sums.length);
+    sums.push(sum);
+    this.digest = Math.imul(this.digest, 31) ^ sum;
   }
 
   #append(bytes: Uint8Array): void {
@@ -69,24 +105,61 @@ export class SpillWriter implements Disposable {
   }
 }
 
-/** Reads runs. Only a few files stay open, so that a merge of any width needs few descriptors. */
+/** Reads runs, and gives out no byte unchecked. Only a few files stay open, however wide the merge. */
 export class SpillReader implements Disposable {
+  readonly #kernel: Kernel;
   readonly #open = new Map<string, LocalFile>();
+  /** For a block of which only a part is wanted. */
+  readonly #block: Region;
 
-  read(run: Run, position: number, target: Uint8Array): void {
-    if (!this.#open.has(run.file) && this.#open.size < MAX_OPEN_FILES) {
-      this.#open.set(run.file, new LocalFile(run.file, "r"));
+  constructor(kernel: Kernel) {
+    this.#kernel = kernel;
+    this.#block = new Region(kernel, BLOCK_BYTES);
+  }
+
+  /** Quickest when it starts and ends where a block or the run does. */
+  read(run: Run, position: number, { start, end }: Span): void {
+    const whole = run.whole ?? run;
+    const from = run.offset - whole.offset + position;
+    const to = from + end - start;
+    const first = Math.floor(from / BLOCK_BYTES);
+    const sums = new Int32Array(Math.ceil(to / BLOCK_BYTES) - first);
+    this.#readFile(run, whole.offset + whole.bytes + 4 * first, sums);
+    const readBlocks = (at: number, bytes: number, target: number): void => {
+      this.#readFile(run, whole.offset + at, this.#kernel.view({ start: target, end: target + bytes }));
+      for (let done = 0, block = at / BLOCK_BYTES; done < bytes; done += BLOCK_BYTES, block++) {
+        const blockEnd = target + Math.min(done + BLOCK_BYTES, bytes);
+        if (this.#kernel.call.checksum(target + done, blockEnd, block) !== sums[block - first])
+          throw lostSpill(run, "is damaged");
+      }
+    };
+
+    const wholeBlocksEnd = to === whole.bytes ? to : to - (to % BLOCK_BYTES);
+    for (let at = from; at < to;) {
+      const skipped = at % BLOCK_BYTES;
+      if (skipped === 0 && at < wholeBlocksEnd) {
+        readBlocks(at, wholeBlocksEnd - at, start + at - from);
+        at = wholeBlocksEnd;
+        continue;
+      }
+      const bytes = Math.min(BLOCK_BYTES, whole.bytes - at + skipped);
+      readBlocks(at - skipped, bytes, this.#block.start);
+      const [source, wanted] = [this.#block.start + skipped, Math.min(bytes - skipped, to - at)];
+      this.#kernel.bytes.copyWithin(start + at - from, source, source + wanted);
+      at += wanted;
     }
-    using brief = this.#open.has(run.file) ? undefined : new LocalFile(run.file, "r");
-    (brief ?? this.#open.get(run.file)!).read(target, run.offset + position);
   }
 
   /** The marks of a whole run, from its start to its end. */
   marks(run: Run): Mark[] {
-    const count = new Float64Array(1);
-    this.read(run, run.bytes, new Uint8Array(count.buffer));
-    const values = new Float64Array(3 * count[0]!);
-    this.read(run, run.bytes + count.byteLength, new Uint8Array(values.buffer));
+    const position = run.offset + run.bytes + 4 * Math.ceil(run.bytes / BLOCK_BYTES);
+    const head = new Int32Array(2);
+    this.#readFile(run, position, head);
+    const [count = 0, sum] = head;
+    if (count < 0 || count > run.bytes) throw lostSpill(run, "is damaged");
+    const values = new Float64Array(3 * count);
+    this.#readFile(run, position + head.byteLength, values);
+    if (checksumOf(this.#kernel, new Uint8Array(values.buffer)) !== sum) throw lostSpill(run, "is damaged");
     const marks = [RUN_START];
     for (let at = 0; at < values.length; at += 3) {
       marks.push({ bytes: values[at]!, records: values[at + 1]!, plainBytes: values[at + 2]! });
@@ -95,6 +168,37 @@ export class SpillReader implements Disposable {
   }
 
   [Symbol.dispose](): void {
+    this.#block[Symbol.dispose]();
     for (const file of this.#open.values()) file[Symbol.dispose]();
   }
+
+  #readFile(run: Run, position: number, target: ArrayBufferView): void {
+    try {
+      if (!this.#open.has(run.file) && this.#open.size < MAX_OPEN_FILES) {
+        this.#open.set(run.file, new LocalFile(run.file, "r"));
+      }
+      using brief = this.#open.has(run.file) ? undefined : new LocalFile(run.file, "r");
+      const bytes = new Uint8Array(target.buffer, target.byteOffset, target.byteLength);
+      (brief ?? this.#open.get(run.file)!).read(bytes, position);
+    } catch (error) {
+      if (error instanceof HowdahError) throw lostSpill(run, "is cut short");
+      if (errorCode(error) === "ENOENT") throw lostSpill(run, "is missing");
+      throw errorCode(error) === "EIO" ? lostSpill(run, "cannot be read") : error;
+    }
+  }
+}
+
+function checksumOf(kernel: Kernel, bytes: Uint8Array): number {
+  using copy = Region.holding(kernel, bytes);
+  return kernel.call.checksum(copy.start, copy.end, 0);
+}
+
+function lostSpill({ file }: Run, how: string): HowdahError {
+  return new HowdahError({
+    kind: "job",
+    message: `The spill file ${file} ${how}.`,
+    hints: ["Check the disk, or choose another: -D mapreduce.cluster.local.dir=FOLDER"],
+    retry: "never",
+    lostSpill: file,
+  });
 }

@@ -1,19 +1,20 @@
-import {
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
-import { dirname, join, relative } from "node:path";
-import { errorCode, jobError } from "../base/errors.ts";
+import { lstatSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import { errorCode, jobError, toFailure } from "../base/errors.ts";
 import { MIB } from "../base/units.ts";
 import { locationBeside } from "./disk-paths.ts";
 import { BackgroundFlusher, flushAll } from "./local-flush.ts";
-import { checkLocalOutput } from "./local-output-check.ts";
+import {
+  REPLACED,
+  STAGED,
+  STAGING_PREFIX,
+  clearStaging,
+  makeOwnedFolder,
+  removeTree,
+  restoreReplaced,
+  unfailing,
+} from "./local-leftovers.ts";
+import { checkLocalOutput, outputTarget } from "./local-output-check.ts";
 import { displayed } from "./location.ts";
 import type { Committer, Location, OutputRequest } from "./storage.ts";
 
@@ -24,12 +25,14 @@ const SHARED_FLUSH_BYTES = 512 * MIB;
 /**
  * Builds the output in a hidden folder beside its final place, and publishes it with one rename.
  *
- *   .howdah-XXXXXX/ATTEMPT/   what one attempt wrote
- *   .howdah-XXXXXX/output/    the output to be
- *   .howdah-XXXXXX/replaced/  the old output, between the two renames of an overwrite
+ *   .howdah-OWNER/ATTEMPT/        what one attempt wrote
+ *   .howdah-OWNER/output/         the output to be
+ *   .howdah-OWNER/replaced/NAME/  the old output, from the first of an overwrite's two renames on
  */
 export class LocalCommitter implements Committer {
   readonly sharedFolder: Location;
+  /** The folder that holds the hidden one. */
+  readonly stagingParent: string;
   readonly #request: OutputRequest;
   readonly #staging: string;
   readonly #output: string;
@@ -39,8 +42,10 @@ export class LocalCommitter implements Committer {
 
   constructor(request: OutputRequest) {
     this.#request = request;
-    this.#staging = mkdtempSync(join(checkLocalOutput(request).anchor, ".howdah-"));
-    this.#output = join(this.#staging, "output");
+    clearStaging(outputTarget(request).anchor);
+    this.stagingParent = checkLocalOutput(request).anchor;
+    this.#staging = makeOwnedFolder(this.stagingParent, STAGING_PREFIX);
+    this.#output = join(this.#staging, STAGED);
     this.sharedFolder = locationBeside(request.location, this.#output);
     mkdirSync(this.#output);
     this.#flusher = new BackgroundFlusher();
@@ -53,20 +58,20 @@ export class LocalCommitter implements Committer {
     return locationBeside(this.#request.location, folder);
   }
 
-  /** The attempt writes no more. */
-  endAttempt(attemptId: string): void {
-    this.#flusher.forget(join(this.#staging, attemptId));
+  /** The attempt writes no more. Returns its folder. */
+  endAttempt(attemptId: string): string {
+    const folder = join(this.#staging, attemptId);
+    this.#flusher.forget(folder);
+    return folder;
   }
 
   discardAttempt(attemptId: string): void {
-    this.endAttempt(attemptId);
-    rmSync(join(this.#staging, attemptId), { recursive: true, force: true, maxRetries: 3 });
+    unfailing(() => removeTree(this.endAttempt(attemptId)));
   }
 
   commitAttempt(attemptId: string): void {
-    const folder = join(this.#staging, attemptId);
-    this.#flusher.forget(folder);
-    if (existsSync(folder)) this.#committed.push(folder);
+    const folder = this.endAttempt(attemptId);
+    if (lstatSync(folder, { throwIfNoEntry: false })) this.#committed.push(folder);
   }
 
   async commitJob(): Promise<string[]> {
@@ -84,31 +89,50 @@ export class LocalCommitter implements Committer {
 
   async cleanUp(): Promise<void> {
     await this.#flusher.stop().catch(() => undefined);
-    if (!this.#holdsOnlyCopyOfOld) rmSync(this.#staging, { recursive: true, force: true, maxRetries: 3 });
+    if (!this.#holdsOnlyCopyOfOld) unfailing(() => removeTree(this.#staging));
   }
 
   async #publish(): Promise<void> {
     // Checked again, because a long job leaves time for someone else to use the name.
     const { path, exists, anchor } = checkLocalOutput(this.#request);
-    const replaced = join(this.#staging, "replaced");
-    mkdirSync(dirname(path), { recursive: true });
-    if (exists) renameSync(path, replaced);
-    this.#holdsOnlyCopyOfOld = exists;
-    try {
-      renameSync(this.#output, path);
-    } catch (error) {
-      if (exists) renameSync(replaced, path);
-      this.#holdsOnlyCopyOfOld = false;
-      if (errorCode(error) !== "ENOTEMPTY" && errorCode(error) !== "EEXIST") throw error;
-      throw jobError(
-        `Another job wrote ${displayed(this.#request.location)} first.`,
-        "Choose another output folder.",
-      );
-    }
     const changed = [anchor];
     for (let folder = dirname(path); folder !== anchor; folder = dirname(folder)) changed.push(folder);
-    await flushAll(changed);
-    this.#holdsOnlyCopyOfOld = false;
+    let isPublished = false;
+    try {
+      mkdirSync(exists ? join(this.#staging, REPLACED) : dirname(path), { recursive: true });
+      if (exists) renameSync(path, join(this.#staging, REPLACED, basename(path)));
+      renameSync(this.#output, path);
+      isPublished = true;
+      await flushAll(changed);
+    } catch (error) {
+      if (["ENOTEMPTY", "EEXIST", "ENOENT"].includes(errorCode(error) ?? "") && !isPublished) {
+        // What is there now is another job's whole output, which has as good a right to replace the old one.
+        if (lstatSync(this.#output, { throwIfNoEntry: false })) throw this.#lostRace();
+      }
+      this.#undo(path, isPublished, error);
+      throw error;
+    }
+  }
+
+  #lostRace(): Error {
+    unfailing(() => restoreReplaced(this.#staging));
+    return jobError(
+      `Another job wrote ${displayed(this.#request.location)} first.`,
+      "Choose another output folder.",
+    );
+  }
+
+  #undo(path: string, isPublished: boolean, cause: unknown): void {
+    try {
+      if (isPublished) renameSync(path, this.#output);
+      restoreReplaced(this.#staging);
+    } catch {
+      this.#holdsOnlyCopyOfOld = true;
+      throw jobError(
+        `${displayed(this.#request.location)} could not be published safely (${toFailure(cause).message}).`,
+        `Any old output is in ${join(this.#staging, REPLACED)}. Once the disk works, the next job there tidies up.`,
+      );
+    }
   }
 }
 

@@ -16,24 +16,29 @@ export interface OutputTarget {
 
 const CHOOSE_ANOTHER = "Choose another output folder.";
 
+export function outputTarget({ location }: OutputRequest): OutputTarget {
+  const given = diskPath(location);
+  const existing = nearestExisting(given);
+  const exists = existing === given;
+  const real = realpathSync(existing);
+  return { path: join(real, relative(existing, given)), exists, anchor: exists ? dirname(real) : real };
+}
+
+function nearestExisting(path: string): string {
+  return existsSync(path) ? path : nearestExisting(dirname(path));
+}
+
 /** Finds where the output goes, and throws if publishing there could fail or destroy something. */
 export function checkLocalOutput(request: OutputRequest): OutputTarget {
   const given = diskPath(request.location);
   const shown = displayed(request.location);
-  let existing = given;
-  while (!existsSync(existing)) existing = dirname(existing);
-  const exists = existing === given;
-  const real = realpathSync(existing);
-  const target = {
-    path: join(real, relative(existing, given)),
-    exists,
-    anchor: exists ? dirname(real) : real,
-  };
+  const target = outputTarget(request);
+  const { exists } = target;
 
-  if (!statSync(real).isDirectory()) {
+  if (!statSync(exists ? target.path : target.anchor).isDirectory()) {
     const cause = exists
       ? "it is a file"
-      : `${displayed(locationBeside(request.location, existing))} is a file`;
+      : `${displayed(locationBeside(request.location, nearestExisting(given)))} is a file`;
     throw submissionError(`The output ${shown} cannot be a folder: ${cause}.`, CHOOSE_ANOTHER);
   }
   if (exists) checkReplaceable(request, target);

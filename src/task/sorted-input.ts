@@ -1,6 +1,7 @@
 import { COUNTER } from "../base/counters.ts";
 import { GroupSizes } from "../shuffle/hot-keys.ts";
 import { MERGE_MEMORY_BYTES, mergeAll } from "../shuffle/merge-passes.ts";
+import type { MergedRecords } from "../shuffle/merge.ts";
 import type { ShuffleSpec } from "../shuffle/spec.ts";
 import type { Run } from "../shuffle/spill-file.ts";
 import type { Records } from "../wasm/records.ts";
@@ -18,6 +19,8 @@ export interface SortedInputOptions {
   readonly context: TaskContext;
   readonly progress: Progress;
   readonly countsGroups: boolean;
+  /** Hears of a failure to read, which user code may catch and take for the end of its input. */
+  readonly onFault: (error: unknown) => void;
 }
 
 /** Merges a partition's runs for its reducer, and counts what the reducer is given. */
@@ -34,10 +37,19 @@ export async function sortedInput(runs: readonly Run[], options: SortedInputOpti
     memoryBytes: MERGE_MEMORY_BYTES,
   });
 
+  function* watched(): Generator<MergedRecords> {
+    try {
+      yield* merged;
+    } catch (error) {
+      options.onFault(error);
+      throw error;
+    }
+  }
+
   function* counted(): Generator<Records> {
     let [count, groups, bytes, descents] = [0, 0, 0, 0];
     const hot = options.countsGroups ? new GroupSizes(kernel) : undefined;
-    for (const records of merged) {
+    for (const records of watched()) {
       hot?.noteBatch(records.groups);
       count += records.count;
       groups += records.groups;

@@ -82,6 +82,8 @@ export interface KernelExports {
   ): number;
   rehashRecords(from: number, end: number, slots: number, mask: number): void;
 
+  checksum(from: number, end: number, seed: number): number;
+
   startMerge(cursors: number, runs: number, tree: number): void;
   mergeRecords(cursors: number, runs: number, tree: number, out: number, outBytes: number): number;
 }

@@ -1,6 +1,7 @@
 import { MIB } from "../../base/units.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { FOLD_MEMORY_BYTES } from "../../shuffle/fold-table.ts";
+import { INDEX_BYTES_PER_RUN } from "../../shuffle/map-output.ts";
 import { MERGE_MEMORY_BYTES } from "../../shuffle/merge-passes.ts";
 import { sortMemoryBytes } from "../../shuffle/sort-buffer.ts";
 
@@ -22,6 +23,15 @@ export function planBudget(plan: Plan, maxWorkers: number, limitBytes: number): 
     ? Math.max(sortMemoryBytes(plan.reduce.shuffle.sortBytes), MERGE_MEMORY_BYTES)
     : 0;
   const workerBytes = PROCESS_BYTES + bufferBytes + (plan.program.kind === "typed" ? TYPED_BYTES : 0);
-  const workers = Math.max(1, Math.min(maxWorkers, Math.floor((limitBytes - PROCESS_BYTES) / workerBytes)));
-  return { workers, memoryBytes: PROCESS_BYTES + workers * workerBytes };
+  const ownBytes = PROCESS_BYTES + indexBytes(plan);
+  const workers = Math.max(1, Math.min(maxWorkers, Math.floor((limitBytes - ownBytes) / workerBytes)));
+  return { workers, memoryBytes: ownBytes + workers * workerBytes };
+}
+
+/** The coordinator's index of the spills, if the maps give out about as much as they take in. */
+function indexBytes({ map, reduce }: Plan): number {
+  if (!reduce) return 0;
+  const { sortBytes, partitions } = reduce.shuffle;
+  const runsOf = (bytes: number): number => Math.min(bytes, Math.ceil(bytes / sortBytes) * partitions);
+  return INDEX_BYTES_PER_RUN * map.splits.reduce((sum, { length }) => sum + runsOf(length), 0);
 }

@@ -1,15 +1,17 @@
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { COUNTER, Counters } from "../../base/counters.ts";
-import { jobError } from "../../base/errors.ts";
-import { MIB, formatCount } from "../../base/units.ts";
+import { COUNTER, type CounterList, Counters } from "../../base/counters.ts";
+import { jobError, toFailure } from "../../base/errors.ts";
+import { MIB, formatCount, plural } from "../../base/units.ts";
 import type { RunOptions } from "../../plan/events.ts";
 import type { Plan } from "../../plan/plan.ts";
-import { ShuffleIndex } from "../../shuffle/map-output.ts";
+import { type MapOutput, ShuffleIndex } from "../../shuffle/map-output.ts";
+import { diskPath } from "../../storage/disk-paths.ts";
 import { LocalCommitter } from "../../storage/local-committer.ts";
-import { displayed } from "../../storage/location.ts";
+import { unfailing } from "../../storage/local-leftovers.ts";
+import { childOf, displayed } from "../../storage/location.ts";
 import type { Committer } from "../../storage/storage.ts";
-import { type AttemptName, type Stage, attemptId } from "../../task/attempt-name.ts";
+import { type AttemptName, type Stage, attemptId, partName } from "../../task/attempt-name.ts";
 import type { TaskResult } from "../../task/run-task.ts";
 import { Attempt } from "./attempt.ts";
 import { type StageTask, mapTasks, reduceTasks } from "./divide.ts";
@@ -17,6 +19,8 @@ import { InputWatch } from "./input-watch.ts";
 import type { Policy } from "./policy.ts";
 import type { WorkerPool } from "./pool.ts";
 import type { Placement } from "./pooled-worker.ts";
+import type { Recorder } from "./recorder.ts";
+import type { Reused } from "./resume/earlier.ts";
 import { type Launched, runStage } from "./run-stage.ts";
 import type { JobSetup } from "./worker.ts";
 
@@ -29,12 +33,15 @@ export interface JobParts {
   readonly policy: Policy;
   readonly options: RunOptions;
   readonly workers: number;
+  /** The number of workers that the maps are cut into pieces for. */
+  readonly cutFor: number;
   readonly committer: Committer;
+  readonly recorder: Recorder | undefined;
   readonly pool: WorkerPool;
   readonly scratchFolder: string;
 }
 
-interface Finished {
+export interface Finished {
   readonly attempt: AttemptName;
   readonly result: TaskResult;
 }
@@ -48,6 +55,7 @@ export class JobRun {
   readonly #setup: JobSetup;
   readonly #local: LocalCommitter | undefined;
   readonly #inputs: InputWatch;
+  readonly #maps: readonly StageTask[];
   readonly #finished = new Map<string, Finished>();
   readonly #attemptCounts = new Map<string, number>();
   #counters: Counters;
@@ -59,11 +67,39 @@ export class JobRun {
     this.#setup = { jobId, program, shipped, scratchFolder, logBytes: policy.logBytes };
     this.#local = committer instanceof LocalCommitter ? committer : undefined;
     this.#inputs = new InputWatch(plan.map.splits);
+    this.#maps = mapTasks(plan.map, parts.cutFor);
     this.#counters = initialCounters(plan);
   }
 
-  async run(): Promise<Counters> {
-    const { plan, workers, committer } = this.#parts;
+  /** Takes over the results of an earlier run, and says which. */
+  async reuse(tasks: ReadonlyMap<string, Reused>): Promise<string> {
+    const { plan, committer, recorder } = this.#parts;
+    const { linkTree } = await import("./resume/files.ts");
+    const take = (stage: Stage): number => {
+      const taken = [...tasks].filter(([key, { attempt: earlier, result, folder }]) => {
+        if (earlier.stage !== stage || !this.#local) return false;
+        const attempt = { ...earlier, jobId: plan.jobId, attempt: this.#nextAttemptNumber(key) };
+        try {
+          linkTree(folder, diskPath(committer.startAttempt(attemptId(attempt))));
+        } catch {
+          this.#discard(attempt);
+          return false;
+        }
+        this.#accept({ attempt, result });
+        return true;
+      });
+      return taken.length;
+    };
+    const maps = take("map");
+    // A map that runs again may give other records, which every reducer must then see.
+    const reduces = maps === this.#maps.length ? take("reduce") : 0;
+    for (const key of tasks.keys()) if (!this.#finished.has(key)) recorder?.noteTask(key);
+    const ofMaps = `${formatCount(maps)} of ${plural(this.#maps.length, "map task")}`;
+    return reduces > 0 ? `${ofMaps} and ${plural(reduces, "reduce task")}` : ofMaps;
+  }
+
+  async run(): Promise<CounterList> {
+    const { plan, committer } = this.#parts;
     if (plan.inherited) {
       const { copyTree } = await import("../../storage/copy-tree.ts");
       await copyTree(
@@ -73,30 +109,96 @@ export class JobRun {
       );
       committer.commitAttempt("inherited");
     }
-    const maps = mapTasks(plan.map, workers);
-    await this.#runStage("map", maps);
-    if (plan.reduce) await this.#runStage("reduce", this.#reduceTasks(maps));
+    await this.#runStage("map", this.#maps, () => this.#runTasks("map", this.#maps));
+    if (plan.reduce) {
+      const tasks = this.#reduceTasks();
+      await this.#runStage("reduce", tasks, () => this.#runReduces(tasks));
+    }
     for (const { attempt } of this.#finished.values()) committer.commitAttempt(attemptId(attempt));
-    return this.#counters;
+    return this.#counters.list();
   }
 
-  #reduceTasks(maps: readonly StageTask[]): StageTask[] {
+  removeSpills(): void {
+    for (const { result } of this.#finished.values())
+      if (result.mapOutput) rmSync(result.mapOutput.file, { force: true });
+  }
+
+  #outputOf(map: StageTask): MapOutput {
+    return this.#finished.get(keyOf("map", map))!.result.mapOutput!;
+  }
+
+  #reduceTasks(): StageTask[] {
     const { plan, workers, committer } = this.#parts;
-    const outputs = maps.map((task) => this.#finished.get(keyOf("map", task))!.result.mapOutput!);
+    const outputs = this.#maps.map((map) => this.#outputOf(map));
     const index = new ShuffleIndex(outputs, plan.reduce!.shuffle.partitions);
-    return reduceTasks(plan.reduce!, index, workers, committer.sharedFolder);
+    const tasks = reduceTasks(plan.reduce!, index, workers, committer.sharedFolder);
+    // An earlier run may have finished as a whole what this one would cut into ranges.
+    return tasks.filter(({ task }) => !this.#finished.has(keyOf("reduce", { task })));
   }
 
-  async #runStage(stage: Stage, tasks: readonly StageTask[]): Promise<void> {
+  async #runStage(stage: Stage, tasks: readonly StageTask[], run: () => Promise<void>): Promise<void> {
     const { onEvent } = this.#parts.options;
-    onEvent({ kind: "stage-started", stage, bytes: bytesOf(tasks) });
-    await this.#runTasks(stage, tasks);
+    const bytes = bytesOf(tasks.filter((task) => !this.#finished.has(keyOf(stage, task))));
+    onEvent({ kind: "stage-started", stage, bytes });
+    await run();
     onEvent({ kind: "stage-finished", stage });
+  }
+
+  async #runReduces(first: readonly StageTask[]): Promise<void> {
+    const losses = new Map<string, number>();
+    for (let tasks = first; ; tasks = this.#reduceTasks()) {
+      try {
+        return await this.#runTasks("reduce", tasks);
+      } catch (error) {
+        const { lostSpill } = toFailure(error);
+        if (lostSpill === undefined) throw error;
+        const lost = this.#maps.filter((map) => {
+          const { file, runs } = this.#outputOf(map);
+          return file === lostSpill || (runs.length > 0 && !existsSync(file));
+        });
+        // With no map to blame, it was a file of the reducer's own merge.
+        for (const key of lost.length > 0 ? lost.map((map) => keyOf("map", map)) : ["merge"]) {
+          losses.set(key, (losses.get(key) ?? 0) + 1);
+          if (losses.get(key)! >= this.#parts.policy.map.maxAttempts) throw error;
+        }
+        await this.#runAgain(lost);
+      }
+    }
+  }
+
+  async #runAgain(maps: readonly StageTask[]): Promise<void> {
+    const digests = maps.map((map) => this.#outputOf(map).digest);
+    this.#forget(maps.map((map) => keyOf("map", map)));
+    await this.#runTasks("map", maps);
+    if (maps.every((map, at) => this.#outputOf(map).digest === digests[at])) return;
+    // A mixture of two versions of a map's output would lose some records and repeat others.
+    this.#forget([...this.#finished.keys()].filter((key) => key.startsWith("reduce")));
+    const { plan, committer } = this.#parts;
+    for (let task = 0; this.#local && task < plan.reduce!.shuffle.partitions; task++) {
+      const part = partName({ jobId: plan.jobId, stage: "reduce", task, attempt: 0 });
+      rmSync(diskPath(childOf(committer.sharedFolder!, part)), { force: true });
+    }
+  }
+
+  #forget(keys: readonly string[]): void {
+    for (const key of keys) {
+      this.#discard(this.#finished.get(key)!.attempt);
+      this.#finished.delete(key);
+      this.#parts.recorder?.noteTask(key);
+    }
+    this.#counters = initialCounters(this.#parts.plan);
+    for (const { result } of this.#finished.values()) this.#counters.addAll(result.counters);
+  }
+
+  #nextAttemptNumber(key: string): number {
+    const number = this.#attemptCounts.get(key) ?? 0;
+    this.#attemptCounts.set(key, number + 1);
+    return number;
   }
 
   /** Runs those that have no result yet. */
   #runTasks(stage: Stage, all: readonly StageTask[]): Promise<void> {
-    const { plan, policy, options, workers } = this.#parts;
+    const { plan, policy, options, workers, recorder } = this.#parts;
     const tasks = all.filter((task) => !this.#finished.has(keyOf(stage, task)));
     const isTiny = tasks.length <= INLINE_TASKS && bytesOf(tasks) <= INLINE_BYTES;
     const placement = plan.program.kind === "typed" ? "typed" : isTiny ? "inline" : "scripts";
@@ -107,7 +209,10 @@ export class JobRun {
       slots: workers,
       policy: policy[stage],
       launch: (task, onStart) => this.#launch(stage, task, placement, onStart),
-      accept: (_, attempt, result) => this.#accept({ attempt, result }),
+      accept: (task, attempt, result) => {
+        const folder = this.#accept({ attempt, result });
+        if (!task.sharesFile) recorder?.noteTask(keyOf(stage, task), { attempt, result }, folder);
+      },
       discard: (attempt) => this.#discard(attempt),
     });
   }
@@ -115,8 +220,7 @@ export class JobRun {
   #launch(stage: Stage, task: StageTask, placement: Placement, onStart: () => void): Launched {
     const { plan, policy, options, workers, committer, pool } = this.#parts;
     const { jobId } = plan;
-    const number = this.#attemptCounts.get(keyOf(stage, task)) ?? 0;
-    this.#attemptCounts.set(keyOf(stage, task), number + 1);
+    const number = this.#nextAttemptNumber(keyOf(stage, task));
     const name: AttemptName = { jobId, stage, task: task.task, piece: task.piece, attempt: number };
     const { split } = task;
     const attempt = new Attempt(pool, {
@@ -141,19 +245,20 @@ export class JobRun {
     return { name, result, kill: () => attempt.kill() };
   }
 
-  #accept(finished: Finished): void {
+  /** Returns the folder of the attempt's output files, if that is on this machine. */
+  #accept(finished: Finished): string | undefined {
     const { attempt, result } = finished;
     const { counterLimit } = this.#parts.plan;
-    this.#local?.endAttempt(attemptId(attempt));
     this.#finished.set(keyOf(attempt.stage, attempt), finished);
     this.#counters.addAll(result.counters);
     if (counterLimit && this.#counters.get(counterLimit.counter) > counterLimit.most)
       throw jobError(counterLimit.message);
+    return this.#local?.endAttempt(attemptId(attempt));
   }
 
   #discard(attempt: AttemptName): void {
     this.#local?.discardAttempt(attemptId(attempt));
-    rmSync(join(this.#parts.scratchFolder, attemptId(attempt)), { force: true });
+    unfailing(() => rmSync(join(this.#parts.scratchFolder, attemptId(attempt)), { force: true }));
   }
 }
 

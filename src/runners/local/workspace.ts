@@ -1,13 +1,16 @@
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
-import { join } from "node:path";
-import type { Workspace, WorkspaceRequest } from "../../plan/events.ts";
+import { dirname, join } from "node:path";
+import type { Workspace } from "../../plan/events.ts";
+import { diskPath } from "../../storage/disk-paths.ts";
+import { clearStaging } from "../../storage/local-leftovers.ts";
 import { localLocation } from "../../storage/location.ts";
-import { defaultScratchRoot } from "./machine.ts";
+import { isOnDisk } from "./input-watch.ts";
+import type { Scratch } from "./scratch.ts";
 
 /** A private folder on this disk, with a numbered subfolder for each step. */
-export function localWorkspace({ scratchRoot = defaultScratchRoot() }: WorkspaceRequest): Workspace {
-  mkdirSync(scratchRoot, { recursive: true });
-  const localFolder = mkdtempSync(join(scratchRoot, "howdah-"));
+export function localWorkspace(scratch: Scratch): Workspace {
+  // A flow may run for hours before it publishes, and an old output should not wait for that.
+  if (isOnDisk(scratch.output)) clearStaging(dirname(diskPath(scratch.output)));
+  const localFolder = scratch.newFolder("run");
   let steps = 0;
   return {
     localFolder,
@@ -19,6 +22,6 @@ export function localWorkspace({ scratchRoot = defaultScratchRoot() }: Workspace
           `${String(++steps).padStart(2, "0")}-${name.replace(/[^\w-]+/g, "-").slice(0, 60)}`,
         ),
       ),
-    close: async () => rmSync(localFolder, { recursive: true, force: true, maxRetries: 3 }),
+    close: (succeeded) => scratch.close(succeeded),
   };
 }

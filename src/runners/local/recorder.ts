@@ -1,0 +1,77 @@
+import { join } from "node:path";
+import type { CounterList } from "../../base/counters.ts";
+import type { Plan } from "../../plan/plan.ts";
+import type { Finished } from "./job-run.ts";
+import type { Header } from "./resume/journal.ts";
+import type { Scratch } from "./scratch.ts";
+
+/** A job that is over sooner pays nothing for the chance to be resumed. */
+const DELAY_MS = 100;
+
+export interface Recording {
+  readonly scratch: Scratch;
+  readonly jobFolder: string;
+  readonly plan: Plan;
+  readonly workers: number;
+  /** That of the journal, if the folder already has one. */
+  readonly header?: Header;
+}
+
+/** Keeps a job's journal for `--resume`. If that fails, the job goes on without. */
+export class Recorder implements Disposable {
+  readonly #recording: Recording;
+  readonly #startedMs = Date.now();
+  #pending: [key: string, finished?: Finished, outputFolder?: string][] = [];
+  #header: Header | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #writing = Promise.resolve();
+
+  constructor(recording: Recording) {
+    this.#recording = recording;
+    this.#header = recording.header;
+  }
+
+  /** Without `finished`, notes that the task's result no longer holds. */
+  noteTask(key: string, finished?: Finished, outputFolder?: string): void {
+    this.#pending.push([key, finished, outputFolder]);
+    const waitMs = Math.max(this.#startedMs + DELAY_MS - Date.now(), 0);
+    this.#timer ??= setTimeout(() => void this.flush(), waitMs);
+  }
+
+  flush(): Promise<void> {
+    this.#timer = void clearTimeout(this.#timer);
+    // Once a write has failed no other follows, since the journal would have a gap.
+    this.#writing = this.#writing.then(() => this.#writePending());
+    return this.#writing.catch(() => undefined);
+  }
+
+  /** Every task is done, and what is not yet written is not worth writing. */
+  settle(): Promise<void> {
+    this[Symbol.dispose]();
+    return this.#writing.catch(() => undefined);
+  }
+
+  async noteStep(counters: CounterList): Promise<void> {
+    const { scratch, jobFolder, plan, workers } = this.#recording;
+    const { DONE, headerOf, noteStep } = await import("./resume/journal.ts");
+    const header = this.#header ?? (await headerOf(plan, workers, this.#startedMs));
+    noteStep(scratch, jobFolder + DONE, header, plan, counters);
+  }
+
+  [Symbol.dispose](): void {
+    clearTimeout(this.#timer);
+    this.#pending = [];
+  }
+
+  async #writePending(): Promise<void> {
+    if (this.#pending.length === 0) return;
+    const { scratch, jobFolder, plan, workers } = this.#recording;
+    const { JOURNAL, headerOf, noteTask, writeJournal } = await import("./resume/journal.ts");
+    const { markWork } = await import("./resume/kept.ts");
+    if (!this.#header) {
+      this.#header = await headerOf(plan, workers, this.#startedMs);
+      writeJournal(join(jobFolder, JOURNAL), this.#header);
+    }
+    for (const note of this.#pending.splice(0)) if (noteTask(jobFolder, ...note)) markWork(scratch);
+  }
+}

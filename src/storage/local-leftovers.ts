@@ -1,0 +1,87 @@
+// A run's temporary folders carry their owner in their names, so that a later run can tell which were
+// left by a process that was killed.
+import { existsSync, lstatSync, mkdtempSync, readdirSync, readlinkSync, renameSync, rmSync } from "node:fs";
+import { hostname } from "node:os";
+import { dirname, join } from "node:path";
+import { isAlive } from "../base/process-tree.ts";
+import { DAY_MS } from "../base/units.ts";
+
+export const STAGING_PREFIX = ".howdah-";
+/** Inside a staging folder: the output to be, and the folder that holds the old output under its own name. */
+export const [STAGED, REPLACED] = ["output", "replaced"];
+
+/** Whether an owner on another machine is alive cannot be asked, so its folder must lie untouched this long. */
+const ABANDONED_MS = 7 * DAY_MS;
+/** No living process takes this long between the two renames of an overwrite. */
+const STUCK_MS = 60_000;
+
+let space: string | undefined;
+
+/** Stands for the machine and the container, within which a process id means something. */
+function processSpace(): string {
+  if (space) return space;
+  const namespace = existsSync("/proc/self/ns/pid") ? readlinkSync("/proc/self/ns/pid") : "";
+  const hash = Buffer.from(hostname() + namespace).reduce(
+    (sum, byte) => (Math.imul(sum, 31) + byte) >>> 0,
+    0,
+  );
+  return (space = hash.toString(36));
+}
+
+/** Makes a folder that only this user can enter. */
+export function makeOwnedFolder(parent: string, prefix: string): string {
+  return mkdtempSync(join(parent, `${prefix}${processSpace()}-${process.pid}-`));
+}
+
+function ownedFolders(parent: string, prefix: string): { path: string; isAbandoned: boolean }[] {
+  return (unfailing(() => readdirSync(parent)) ?? []).flatMap((name) => {
+    if (!name.startsWith(prefix)) return [];
+    const [, owner, pid] = /^([\da-z]+)-(\d+)-\w{6}$/.exec(name.slice(prefix.length)) ?? [];
+    const path = join(parent, name);
+    const stats = owner ? unfailing(() => lstatSync(path)) : undefined;
+    if (!stats?.isDirectory() || stats.uid !== process.getuid!()) return [];
+    const isAbandoned =
+      owner === processSpace() ? !isAlive(Number(pid)) : Date.now() - stats.mtimeMs > ABANDONED_MS;
+    return [{ path, isAbandoned }];
+  });
+}
+
+export function abandonedFolders(parent: string, prefix: string): string[] {
+  return ownedFolders(parent, prefix).flatMap(({ path, isAbandoned }) => (isAbandoned ? [path] : []));
+}
+
+/** Undoes the overwrites that killed runs left half done in a folder, and removes what they had staged. */
+export function clearStaging(parent: string): void {
+  for (const { path, isAbandoned } of ownedFolders(parent, STAGING_PREFIX)) {
+    unfailing(() => {
+      const replaced = lstatSync(join(path, REPLACED), { throwIfNoEntry: false });
+      if (isAbandoned || (replaced && Date.now() - replaced.mtimeMs > STUCK_MS)) restoreReplaced(path);
+      if (isAbandoned) removeTree(path);
+    });
+  }
+}
+
+/** Puts the old output back, unless the new one was published. Throws if something else has taken its place. */
+export function restoreReplaced(staging: string): void {
+  const replaced = join(staging, REPLACED);
+  if (!exists(replaced) || !exists(join(staging, STAGED))) return;
+  for (const name of readdirSync(replaced)) renameSync(join(replaced, name), join(dirname(staging), name));
+}
+
+/** Unlike `existsSync`, it does not take a failure to look for an answer. */
+function exists(path: string): boolean {
+  return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+}
+
+export function removeTree(path: string): void {
+  rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+}
+
+/** For tidying up, which must not fail a job: what it leaves, a later run clears. */
+export function unfailing<Result>(tidy: () => Result): Result | undefined {
+  try {
+    return tidy();
+  } catch {
+    return undefined;
+  }
+}
