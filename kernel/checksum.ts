@@ -1,13 +1,9 @@
 const LANE_INDEXES = i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
 
-// @ts-ignore: decorator
-@inline
 function mix(hash: u32, word: u32): u32 {
   return rotl<u32>((hash ^ word) * 0x9e3779b1, 15);
 }
 
-// @ts-ignore: decorator
-@inline
 function mixLanes(hash: u32, lanes: v128): u32 {
   hash = mix(mix(hash, i32x4.extract_lane(lanes, 0)), i32x4.extract_lane(lanes, 1));
   return mix(mix(hash, i32x4.extract_lane(lanes, 2)), i32x4.extract_lane(lanes, 3));

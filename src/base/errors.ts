@@ -62,6 +62,7 @@ const SYSTEM_HINTS: Readonly<Record<string, string>> = {
   EFBIG: "Raise the limit on file size (ulimit -f).",
   EACCES: "Check the permissions of that path and of the folders above it.",
   EROFS: "Choose a folder that can be written.",
+  EIO: "Check the disk, and run the job again.",
   EMFILE: "Raise the limit on open files (ulimit -n), or use fewer --workers.",
 };
 
@@ -73,7 +74,7 @@ export function toFailure(error: unknown, kind: FailureKind = "job"): Failure {
   const hint = code
     ? SYSTEM_HINTS[code]
     : "This looks like a fault in Howdah. Please report it, with the command.";
-  const lasts = code !== undefined && code !== "EMFILE" && code in SYSTEM_HINTS;
+  const lasts = code !== undefined && code in SYSTEM_HINTS && code !== "EMFILE" && code !== "EIO";
   return { kind, message, hints: hint ? [hint] : [], ...(lasts && { retry: "never" }) };
 }
 

@@ -1,0 +1,171 @@
+import { readdirSync } from "node:fs";
+import { expect, test } from "vitest";
+import { CAT, JOB, define, expectOnly, partsOf, runJob } from "../engine/job.ts";
+import { sandbox } from "../support/sandbox.ts";
+import { expectEnded, linesOf, script, startHowdah, treeOf, typedCount, until } from "./rig.ts";
+
+const ONCE = define({ "mapreduce.map.maxattempts": 1, "mapreduce.reduce.maxattempts": 1 });
+const TYPED = ["run", "job.ts", "-i", "in", "-o", "out"];
+const TWO_FILES = { "in/1": "a\t1\n", "in/2": "b\t2\n" };
+
+function typedBox(code: string) {
+  const box = sandbox({ in: "a\nb\n" });
+  box.write("job.ts", `${typedCount(box, code)}\nexport default counting;`);
+  return box;
+}
+
+test("output, side files and counters of a retried task count once", async () => {
+  const box = sandbox({ in: "a\t1\n" });
+  const body = `cat; echo reporter:counter:G,N,1 >&2
+    out=\${mapreduce_task_output_dir#file:}; mkdir -p $out; echo > $out/side-$try; [ $try = 2 ]`;
+  const { stdout, stderr } = await box.howdah(...JOB, ...script(box, "mapper", body), "--json");
+  expect(stderr.match(/Retrying map task 0/g)).toHaveLength(2);
+  expect(treeOf(box, "out")).toEqual({ _SUCCESS: "", "part-00000": "a\t1\n", "side-2": "\n" });
+  expect(JSON.parse(stdout)).toMatchObject({ counters: { G: { N: 1 } } });
+});
+
+test("a task gets as many attempts as its setting says, and a bad setting gets none", async () => {
+  const box = sandbox({ in: "a\n" });
+  const job = [...JOB, ...script(box, "mapper", "echo $try >> $BOX/tries; exit 1")];
+  const refused = await box.howdah(...job, ...define({ "mapreduce.reduce.maxattempts": "many" }));
+  expect(refused.stderr).toContain('mapreduce.reduce.maxattempts is "many"');
+  expect((await box.howdah(...job, ...define({ "mapred.map.max.attempts": 3 }))).status).toBe(1);
+  expect(linesOf(box, "tries")).toEqual(["0", "1", "2"]);
+});
+
+test("a fault that must recur is not retried", async () => {
+  const { stderr, status } = await sandbox({ "in/a.gz": Uint8Array.of(31, 139, 8) }).howdah(...JOB, ...CAT);
+  expect([status, stderr.includes("Retrying")]).toEqual([1, false]);
+});
+
+test("a typed task survives the death of its worker", async () => {
+  const box = typedBox(`if (line === "b" && !fs.existsSync(BOX + "/died")) {
+    fs.writeFileSync(BOX + "/died", ""); process.kill(process.pid, "SIGKILL"); }`);
+  expect((await box.howdah(...TYPED)).stderr).toContain("was ended by SIGKILL");
+  expect(partsOf(box)).toEqual(["a\t1\nb\t1\n"]);
+});
+
+test("a silent script is killed with its whole tree, even if its exit status is ignored", async () => {
+  const box = sandbox({ in: "a\n" });
+  const body = `bash -c 'set -m; sleep 600 & echo $! >> '$BOX'/pids; wait'`;
+  const settings = define({ "mapreduce.task.timeout": 700, "stream.non.zero.exit.is.failure": "false" });
+  const { stderr, status } = await box.howdah(...JOB, ...ONCE, ...settings, ...script(box, "mapper", body));
+  expect([status, stderr]).toEqual([1, expect.stringContaining("timed out")]);
+  await expectEnded(box);
+});
+
+test("status lines keep a slow script alive", async () => {
+  const box = sandbox({ in: "a\t1\n" });
+  const mapper = script(
+    box,
+    "mapper",
+    "for n in $(seq 15); do echo reporter:status:$n >&2; sleep 0.1; done; cat",
+  );
+  expect(await runJob(box, ...ONCE, ...define({ "mapreduce.task.timeout": 1000 }), ...mapper)).toEqual([
+    "a\t1\n",
+  ]);
+});
+
+test("a typed job's endless loop is killed and named, and its log is capped", async () => {
+  const box = typedBox(`for (;;) console.log("again");`);
+  const settings = define({ "mapreduce.task.timeout": 1000, "mapreduce.task.userlog.limit.kb": 20 });
+  const { stderr } = await box.howdah(...TYPED, ...ONCE, ...settings);
+  expect(stderr).toMatch(/timed out[^]*at map \(job\.ts:6/);
+  expect(stderr.length).toBeLessThan(10_000);
+});
+
+const HOG = `'${process.execPath}' -e 'held = Buffer.alloc(150e6, 1); setTimeout(() => {}, 60000)'`;
+
+test("a reducer over its memory limit is told the limit, the peak and its key", async () => {
+  const box = sandbox({ in: "apple\t1\napple\t2\napple\t3\n" });
+  const job = [...JOB, ...ONCE, "-mapper", "cat", ...script(box, "reducer", `read line; ${HOG}`)];
+  const { stderr } = await box.howdah(...job, ...define({ "mapreduce.reduce.memory.mb": 100 }));
+  expect(stderr).toMatch(/status 137\): its memory reached \d{3} MiB, and the limit is 100 MiB/);
+  expect(stderr).toContain(process.platform === "linux" ? 'the key "apple"' : "partition 0");
+});
+
+test("a typed task is held to its memory limit, however short it is", async () => {
+  const box = typedBox("globalThis.held ??= Buffer.alloc(200e6, 1);");
+  const { stderr } = await box.howdah(...TYPED, ...ONCE, ...define({ "mapreduce.map.memory.mb": 200 }));
+  expect(stderr).toContain("the limit is 200 MiB");
+  expect(box.exists("out")).toBe(false);
+});
+
+test("a task that alone takes more than all may have is stopped for good", async () => {
+  const box = sandbox({ in: "a\n" });
+  const job = [...JOB, ...script(box, "mapper", HOG), ...define({ "howdah.tasks.memory.mb": 100 })];
+  const { stderr } = await box.howdah(...job);
+  expect(stderr).toContain("all tasks together may have 100 MiB");
+  expect(stderr).not.toContain("Retrying");
+});
+
+test("a straggler gets a twin, and only the winner's files and records are kept", async () => {
+  const box = sandbox(TWO_FILES);
+  const body = `cat; out=\${mapreduce_task_output_dir#file:}; mkdir -p $out; echo > $out/side-$task-$try
+    if [ $task$try = 10 ]; then echo $$ >> $BOX/pids; sleep 600; fi`;
+  const settings = [...define({ "mapreduce.map.speculative": "true" }), "--workers", "2"];
+  expect(await runJob(box, ...settings, ...script(box, "mapper", body))).toEqual(["a\t1\nb\t2\n"]);
+  expect(box.list("out")).toEqual(["_SUCCESS", "part-00000", "side-0-0", "side-1-1"]);
+  await expectEnded(box);
+});
+
+test("a limit on running tasks holds", async () => {
+  const box = sandbox(TWO_FILES);
+  const mapper = script(box, "mapper", "mkdir $BOX/lock && sleep 0.2 && rmdir $BOX/lock && cat");
+  const settings = [...ONCE, ...define({ "mapreduce.job.running.map.limit": 1 }), "--workers", "4"];
+  expect(await runJob(box, ...settings, ...mapper)).toEqual(["a\t1\nb\t2\n"]);
+});
+
+test.each([
+  ["lost", "rm $spill", "1", ["0", "1"]],
+  ["damaged", "yes | head -c 99 > $spill", "1", ["0", "1"]],
+  ["lost, and made again with other records", "rm $spill", "$try", ["0", "0", "1"]],
+])("a spill that is %s is made again", async (_, damage, value, reducers) => {
+  const box = sandbox({ in: "a\nb\n" });
+  const mapper = script(box, "mapper", `echo reporter:counter:G,N,1 >&2; sed "s/$/\t${value}/"`);
+  const body = `cat; echo $task >> $BOX/reducers
+    for spill in ${box.temp}/howdah-*/job-*/attempt_*_m_*_0; do [ ! -f $spill ] || ${damage}; done`;
+  const job = [...JOB, ...mapper, ...script(box, "reducer", body), "-numReduceTasks", "2", "--workers", "1"];
+  const { stdout } = await box.howdah(...job, "--json");
+  expect(partsOf(box)).toEqual(["a\t1\n", "b\t1\n"]);
+  expect(linesOf(box, "reducers")).toEqual(reducers);
+  expect(JSON.parse(stdout)).toMatchObject({ counters: { G: { N: 1 } } });
+});
+
+test.each([
+  ["changed", "echo c > $BOX/in/2"],
+  ["vanished", "rm -f $BOX/in/2"],
+])("an input that has %s fails the job", async (what, change) => {
+  const box = sandbox(TWO_FILES);
+  const { stderr } = await box.howdah(...JOB, "--workers", "1", ...script(box, "mapper", `${change}; cat`));
+  expect(stderr).toContain(`in/2 ${what} while the job was running`);
+  expect(box.exists("out")).toBe(false);
+});
+
+test("of two jobs that race for one output, one wins and the other says so", async () => {
+  const box = sandbox({ in: "a\n" });
+  const mapper = script(
+    box,
+    "mapper",
+    "echo >> $BOX/ready$WHO; until [ -e $BOX/go ]; do sleep 0.02; done; echo $WHO",
+  );
+  const jobs = [0, 1].map((who) => startHowdah(box, ...JOB, ...mapper, "-cmdenv", `WHO=${who}`));
+  await until(() => box.exists("ready0") && box.exists("ready1"));
+  box.write("go", "");
+  const ends = await Promise.all(jobs.map(({ done }) => done));
+  const winner = ends.findIndex(({ status }) => status === 0);
+  expect(ends[1 - winner]!.stderr).toMatch(/already exists|Another job wrote/);
+  expect(partsOf(box)).toEqual([`${winner}\t\n`]);
+  expectOnly(box, ["go", "in", "mapper.sh", "out", "ready0", "ready1"]);
+});
+
+test("a spill folder that cannot be made is refused, with the way to choose another", async () => {
+  const box = sandbox({ in: "a\n" });
+  const { stderr } = await box.howdah(
+    ...JOB,
+    ...CAT,
+    ...define({ "mapreduce.cluster.local.dir": "in/spills" }),
+  );
+  expect(stderr).toMatch(/Spills cannot be written to .*in\/spills[^]*TMPDIR/);
+  expect([box.list(), readdirSync(box.temp)]).toEqual([["in"], []]);
+});

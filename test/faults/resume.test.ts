@@ -1,0 +1,83 @@
+import { existsSync, readdirSync, rmSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { type Box, JOB, define, partsOf } from "../engine/job.ts";
+import { sandbox } from "../support/sandbox.ts";
+import { linesOf, script, startHowdah, treeOf, typedCount, until } from "./rig.ts";
+
+const INPUT = { "in/1": "a\t1\n", "in/2": "b\t2\n" };
+const ONCE = define({ "mapreduce.map.maxattempts": 1, "mapreduce.reduce.maxattempts": 1 });
+
+/** A job with two maps and two reducers, in which a task with a file such as `stuck-m1` does `trouble`. */
+function jobOf(box: Box, trouble: string) {
+  const body = (name: string) => `if [ -e $BOX/stuck-${name}$task ]; then echo > $BOX/reached; ${trouble}; fi
+    echo ${name}$task >> $BOX/ran; echo reporter:counter:G,N,1 >&2; cat
+    out=\${mapreduce_task_output_dir#file:}; mkdir -p $out; echo > $out/side-${name}$task`;
+  const scripts = [...script(box, "mapper", body("m")), ...script(box, "reducer", body("r"))];
+  return [...JOB, ...ONCE, ...scripts, "-numReduceTasks", "2", "--workers", "1"];
+}
+
+test.each([
+  ["SIGINT", "m1", "1 of 2 map tasks of the job"],
+  ["SIGKILL", "r1", "2 of 2 map tasks and 1 reduce task"],
+] as const)("after %s at %s, no finished task runs again", async (signal, stuck, told) => {
+  const box = sandbox({ ...INPUT, [`stuck-${stuck}`]: "" });
+  const job = jobOf(box, "sleep 600");
+  const { child, done } = startHowdah(box, ...job);
+  await until(() => box.exists("reached"));
+  if (signal === "SIGKILL") await setTimeout(700);
+  child.kill(signal);
+  await done;
+  rmSync(box.path(`stuck-${stuck}`));
+  const { stderr, stdout } = await box.howdah(...job, "--resume", "--json");
+  expect(stderr).toContain(`--resume reused ${told}`);
+  expect(linesOf(box, "ran")).toEqual(["m0", "m1", "r0", "r1"]);
+  expect(partsOf(box)).toEqual(["a\t1\n", "b\t2\n"]);
+  expect(box.list("out").filter((name) => name.startsWith("side-"))).toHaveLength(4);
+  expect(JSON.parse(stdout)).toMatchObject({ counters: { G: { N: 4 } } });
+  expect([readdirSync(box.temp), existsSync(join(box.home, "resume"))]).toEqual([[], false]);
+});
+
+function age(box: Box) {
+  const [kept] = readdirSync(join(box.home, "resume"));
+  utimesSync(join(box.home, "resume", kept!, "resume.json"), 0, Date.now() / 1000 - 4 * 86_400);
+}
+
+test.each<[string, (box: Box) => void, string[]]>([
+  ["its inputs changed", (box) => box.write("in/1", "a\t9\n"), []],
+  ["its shipped files changed", (box) => box.write("mapper.sh", `${box.read("mapper.sh")}\n`, 0o755), []],
+  ["its settings changed", () => undefined, ["-D", "threshold=2"]],
+  ["its code changed", () => undefined, ["-cmdenv", "A=1"]],
+  ["no finished work is kept", age, []],
+])("nothing is reused if %s", async (reason, change, more) => {
+  const box = sandbox({ ...INPUT, "stuck-m1": "" });
+  const job = jobOf(box, "exit 1");
+  await box.howdah(...job);
+  rmSync(box.path("stuck-m1"));
+  change(box);
+  expect((await box.howdah(...job, ...more, "--resume")).stderr).toContain(
+    `could not reuse the job: ${reason}`,
+  );
+  expect(linesOf(box, "ran")).toEqual(["m0", "m0", "m1", "r0", "r1"]);
+});
+
+test("a flow reuses its finished steps, until a package that it uses changes", async () => {
+  const box = sandbox({ in: "a\na\n", stuck: "", "node_modules/dep/index.js": "exports.n = 1;" });
+  const code = `if (args[0] === "last" && fs.existsSync(BOX + "/stuck")) throw new Error("Not yet");
+    fs.appendFileSync(BOX + "/ran", args[0] + dep.n + "\\n");`;
+  const steps = `export default flow(async ({ input, run, streaming }) => {
+    const first = await run(counting, { input }, { name: "first", args: ["first"] });
+    const second = await streaming({ name: "second", input: first, mapper: "tr a b" });
+    return run(counting, { input: second }, { name: "last", args: ["last"] });
+  });`;
+  box.write("flow.ts", `import dep from "dep";${typedCount(box, code)}\n${steps}`);
+  const job = ["run", "flow.ts", "-i", "in", "-o", "out", ...ONCE, "--resume"];
+  await box.howdah(...job);
+  box.write("node_modules/dep/index.js", "exports.n = 2;");
+  expect((await box.howdah(...job)).stderr).toContain("could not reuse the step first: its code changed");
+  rmSync(box.path("stuck"));
+  expect((await box.howdah(...job)).stderr).toMatch(/reused the step first[^]*reused the step second/);
+  expect(linesOf(box, "ran")).toEqual(["first1", "first1", "first2", "first2", "last2"]);
+  expect(treeOf(box, "out")).toEqual({ _SUCCESS: "", "part-00000": "b\t1\n" });
+});
