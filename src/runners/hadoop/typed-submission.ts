@@ -13,6 +13,7 @@ import { START, UNPACKED, packTaskFolder } from "./task-folder.ts";
 import { writeText } from "./transfer.ts";
 
 const PROGRAM = "task.cjs";
+const FORMATS = "-io rawbytes -inputformat howdah.RangeInputFormat -outputformat howdah.NamedFilesOutputFormat";
 
 /** Whatever the user or the site has set, Hadoop must move the parcels untouched and lose none. */
 const WIRE: Properties = {
@@ -77,8 +78,9 @@ export async function typedSubmission(request: TypedSubmissionRequest): Promise<
     files: node.files,
     archives,
     options: [
-      ...["-io", "rawbytes", "-inputformat", "howdah.RangeInputFormat"],
-      ...["-outputformat", "howdah.NamedFilesOutputFormat", "-mapper", `${START} map`],
+      ...FORMATS.split(" "),
+      "-mapper",
+      `${START} map`,
       ...(plan.reduce ? reducing : []),
       ...inputOption(manifest),
     ],

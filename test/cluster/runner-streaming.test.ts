@@ -1,0 +1,99 @@
+import { gzipSync } from "node:zlib";
+import { create } from "tar";
+import { describe, expect, test } from "vitest";
+import { sandbox } from "../support/sandbox.ts";
+import {
+  WITHOUT_YARN,
+  applicationIds,
+  countersOf,
+  digests,
+  leftInStaging,
+  readTree,
+  startOnHadoop,
+} from "./runner-support.ts";
+import { application, has, hdfsFolder } from "./support.ts";
+
+const numbers = (count: number) => Array.from({ length: count }, (_, n) => `${n}\n`).join("");
+const words = (text: string) => text.split(" ");
+
+describe.runIf(has("yarn"))("Streaming jobs on YARN", () => {
+  // It tells where its input was cut, and needs its neighbour, an archive and a variable with a space.
+  const MAPPER = `#!/usr/bin/env python3\r
+import os, sys
+from helper import label
+count = sum(1 for _ in sys.stdin)
+print(f"reporter:counter:Own,Lines,{count}", file=sys.stderr)
+for field in "xyx":
+    print(label(os.environ["mapreduce_map_input_file"]), field, count, sep="\\t")
+print(os.environ["GREETING"], open("data/word").read(), 1, sep="\\t")
+`;
+  const SUM = String.raw`awk -F\t '{ k = $1 FS $2 } k != last && NR > 1 { print last FS n; n = 0 } { last = k; n += $3 } END { if (NR) print last FS n }'`;
+
+  test("give the local result where a plain submission would not", async () => {
+    const box = sandbox({
+      "map.py": MAPPER,
+      "helper.py": "def label(path): return '/'.join(path.split('/')[-2:])",
+      word: "packed",
+      "in put/a,b.gz": gzipSync(numbers(10)),
+      "in put/_hidden": "unread\n",
+    });
+    await create({ file: box.path("data.tgz"), cwd: box.folder, gzip: true }, ["word"]);
+    // Over two blocks of this cluster, yet one split by the local rule.
+    const hdfs = await hdfsFolder({ "big/numbers": numbers(400_000) });
+    const args = [
+      ...words("streaming -files helper.py -archives data.tgz#data -mapper map.py -numReduceTasks 2"),
+      ...words("-D stream.num.map.output.key.fields=2 -D mapreduce.partition.keypartitioner.options=-k1,1"),
+      ...words(`-partitioner KeyFieldBasedPartitioner -input ${hdfs.uri("b*")}`),
+    ].concat("-input", "in put", "-cmdenv", "GREETING=it's two words", "-combiner", SUM, "-reducer", SUM);
+
+    const local = await countersOf(box.howdah(...args, "-output", "local", "--json"));
+    const run = startOnHadoop(box, [...args, "-output", hdfs.uri("out"), "--queue", "other", "--memory", "768m"]).done;
+    const counters = await countersOf(run);
+    const [id] = applicationIds((await run).stderr);
+    expect(await hdfs.readTree("out")).toEqual(readTree(box.path("local")));
+    expect(Object.keys(counters)).toEqual(Object.keys(local));
+    expect(counters.Own).toEqual({ Lines: 400_010 });
+    expect(counters["Map-Reduce Framework"]).toMatchObject({ "Reduce output records": 5 });
+    expect((await run).stderr).toMatch(/Cluster: YARN at 127.0.0.1.*: http:\/\/\S+\/proxy\/application_/s);
+    expect((await application(id!)).queue).toBe("root.other");
+    expect(await leftInStaging()).toEqual([]);
+  });
+
+  test("a failure shows the script's own stderr", async () => {
+    const box = sandbox({ in: "abc\n", "sum.py": "import sys\nprint(sum(map(int, sys.stdin)))" });
+    const args = words("streaming -input in -output out -mapper cat -D mapreduce.reduce.maxattempts=1");
+    const { status, stderr } = await startOnHadoop(box, [...args, "-reducer", "python3 sum.py"]).done;
+    expect(applicationIds(stderr)).toHaveLength(1);
+    expect(status).toBe(1);
+    expect(stderr).toMatch(/Error: The reducer 'python3 sum.py' exited with status 1.*\| ValueError: invalid literal/s);
+    expect(box.exists("out")).toBe(false);
+  });
+
+  test("a job that the cluster refuses says why", async () => {
+    const args = words("streaming -input in -output out -mapper cat --queue missing");
+    const { status, stderr } = await startOnHadoop(sandbox({ in: "a\n" }), args).done;
+    expect(status).toBe(5);
+    expect(stderr).toMatch(/Hadoop did not take the job.*unknown queue: missing.*--queue NAME/s);
+  });
+});
+
+describe.runIf(has("hdfs"))("Streaming jobs on Hadoop's local runner", () => {
+  test.each([
+    ["a mapper that leaves input unread, cut by size", ["-mapper", "head -1", ...words("-reducer NONE -D mapred.map.tasks=3")]],
+    [
+      "stock classes by their short names",
+      words(
+        "-inputformat NLineInputFormat -D mapreduce.input.lineinputformat.linespermap=150000 -lazyOutput " +
+          "-D stream.map.input.ignoreKey=true -mapper cat -reducer org.apache.hadoop.mapred.lib.IdentityReducer " +
+          "-D mapreduce.job.output.key.comparator.class=KeyFieldBasedComparator " +
+          "-D mapreduce.partition.keycomparator.options=-nr",
+      ),
+    ],
+  ])("%s", async (_, options) => {
+    const box = sandbox({ "a,b:c": numbers(200_000) });
+    const args = ["streaming", "-input", String.raw`./a\,b:c`, ...options];
+    await countersOf(box.howdah(...args, "-output", "local", "--json"));
+    await countersOf(startOnHadoop(box, [...args, "-output", "out", ...WITHOUT_YARN]).done);
+    expect(digests(readTree(box.path("out")))).toEqual(digests(readTree(box.path("local"))));
+  });
+});
