@@ -1,5 +1,4 @@
 import { gzipSync } from "node:zlib";
-import { create } from "tar";
 import { describe, expect, test } from "vitest";
 import { sandbox } from "../support/sandbox.ts";
 import {
@@ -37,7 +36,7 @@ print(os.environ["GREETING"], open("data/word").read(), 1, sep="\\t")
       "in put/a,b.gz": gzipSync(numbers(10)),
       "in put/_hidden": "unread\n",
     });
-    await create({ file: box.path("data.tgz"), cwd: box.folder, gzip: true }, ["word"]);
+    expect(await box.start("tar", ["czf", "data.tgz", "word"]).done).toMatchObject({ status: 0 });
     // Over two blocks of this cluster, yet one split by the local rule.
     const hdfs = await hdfsFolder({ "big/numbers": numbers(400_000) });
     const args = [
@@ -47,7 +46,15 @@ print(os.environ["GREETING"], open("data/word").read(), 1, sep="\\t")
     ].concat("-input", "in put", "-cmdenv", "GREETING=it's two words", "-combiner", SUM, "-reducer", SUM);
 
     const local = await countersOf(box.howdah(...args, "-output", "local", "--json"));
-    const run = startOnHadoop(box, [...args, "-output", hdfs.uri("out"), "--queue", "other", "--memory", "768m"]).done;
+    const run = startOnHadoop(box, [
+      ...args,
+      "-output",
+      hdfs.uri("out"),
+      "--queue",
+      "other",
+      "--memory",
+      "768m",
+    ]).done;
     const counters = await countersOf(run);
     const [id] = applicationIds((await run).stderr);
     expect(await hdfs.readTree("out")).toEqual(readTree(box.path("local")));
@@ -65,7 +72,9 @@ print(os.environ["GREETING"], open("data/word").read(), 1, sep="\\t")
     const { status, stderr } = await startOnHadoop(box, [...args, "-reducer", "python3 sum.py"]).done;
     expect(applicationIds(stderr)).toHaveLength(1);
     expect(status).toBe(1);
-    expect(stderr).toMatch(/Error: The reducer 'python3 sum.py' exited with status 1.*\| ValueError: invalid literal/s);
+    expect(stderr).toMatch(
+      /Error: The reducer 'python3 sum.py' exited with status 1.*\| ValueError: invalid literal/s,
+    );
     expect(box.exists("out")).toBe(false);
   });
 
@@ -79,7 +88,10 @@ print(os.environ["GREETING"], open("data/word").read(), 1, sep="\\t")
 
 describe.runIf(has("hdfs"))("Streaming jobs on Hadoop's local runner", () => {
   test.each([
-    ["a mapper that leaves input unread, cut by size", ["-mapper", "head -1", ...words("-reducer NONE -D mapred.map.tasks=3")]],
+    [
+      "a mapper that leaves input unread, cut by size",
+      ["-mapper", "head -1", ...words("-reducer NONE -D mapred.map.tasks=3")],
+    ],
     [
       "stock classes by their short names",
       words(

@@ -46,7 +46,9 @@ export async function leftInStaging(): Promise<string[]> {
   const { FileStatuses } = (await (await webhdfs("GET", "/user/root/.howdah", "op=LISTSTATUS")).json()) as {
     FileStatuses: { FileStatus: { pathSuffix: string }[] };
   };
-  return FileStatuses.FileStatus.map(({ pathSuffix }) => pathSuffix).filter((name) => !name.startsWith("node-"));
+  return FileStatuses.FileStatus.map(({ pathSuffix }) => pathSuffix).filter(
+    (name) => !name.startsWith("node-"),
+  );
 }
 
 /** Rows of a shop, a day and a price whose sums depend on the order of adding. */

@@ -20,7 +20,11 @@ const asLines = (rows: unknown[]) => rows.map((row) => `${JSON.stringify(row)}\n
 
 describe.runIf(has("yarn"))("typed jobs on YARN", () => {
   test("a flow of every feature gives the local runner's bytes and counters", async () => {
-    const events = sales(500, 2).map(([shop, day, price]) => ({ shop, day: Number(day), price: Number(price) }));
+    const events = sales(500, 2).map(([shop, day, price]) => ({
+      shop,
+      day: Number(day),
+      price: Number(price),
+    }));
     const box = sandbox({
       "flow.ts": EVERYTHING,
       "node_modules/shout/index.js": "exports.shout = (text) => text.toUpperCase();",
@@ -31,13 +35,26 @@ describe.runIf(has("yarn"))("typed jobs on YARN", () => {
       "in/wanted": "a\n🐘\nshop3\nnone\nshop3\n",
     });
     const hdfs = await hdfsFolder({ "events.jsonl.gz": gzipSync(asLines(events)) });
-    const inputs = ["table=in/*.csv", `events=${hdfs.uri("")}`, "notes=in/notes.txt", "blobs=in/blob", "wanted=in/wanted"];
+    const inputs = [
+      "table=in/*.csv",
+      `events=${hdfs.uri("")}`,
+      "notes=in/notes.txt",
+      "blobs=in/blob",
+      "wanted=in/wanted",
+    ];
     const args = ["run", "flow.ts", "-i", ...inputs, "--file", "side", "-D", "colour=dark red"];
     // Several spills in a task, and two splits of the table.
-    args.push("-D", "mapreduce.task.io.sort.mb=1", "-D", "mapreduce.input.fileinputformat.split.maxsize=1000000");
+    args.push(
+      "-D",
+      "mapreduce.task.io.sort.mb=1",
+      "-D",
+      "mapreduce.input.fileinputformat.split.maxsize=1000000",
+    );
     const env = { TZ: "Asia/Kathmandu" };
 
-    const local = await countersOf(box.start(process.execPath, [CLI, ...args, "-o", "local", "--json"], { env }).done);
+    const local = await countersOf(
+      box.start(process.execPath, [CLI, ...args, "-o", "local", "--json"], { env }).done,
+    );
     const run = startOnHadoop(box, [...args, "-o", "cluster"], env).done;
     expect(await countersOf(run)).toEqual(local);
     expect(applicationIds((await run).stderr)).toHaveLength(7);
@@ -49,7 +66,11 @@ describe.runIf(has("yarn"))("typed jobs on YARN", () => {
 
   /** Starts the job that straggles, with its output on HDFS, and returns the check that it ends as a local run does. */
   async function straggle(options: string[]) {
-    const box = sandbox({ "job.ts": STRAGGLER, "in/0": asLines(sales(900)), "in/1": asLines(sales(1000, 3)) });
+    const box = sandbox({
+      "job.ts": STRAGGLER,
+      "in/0": asLines(sales(900)),
+      "in/1": asLines(sales(1000, 3)),
+    });
     const hdfs = await hdfsFolder();
     const args = ["run", "job.ts", "-i", "in"];
     const local = await countersOf(box.howdah(...args, "-o", "local", "--json"));
@@ -72,7 +93,11 @@ describe.runIf(has("yarn"))("typed jobs on YARN", () => {
   });
 
   test("nor does a speculative attempt that wins, on a shipped Node.js", async () => {
-    const { node, expectLocalResult } = await straggle(["-D", "mapreduce.map.speculative=true", "--ship-node"]);
+    const { node, expectLocalResult } = await straggle([
+      "-D",
+      "mapreduce.map.speculative=true",
+      "--ship-node",
+    ]);
     expect(node).toMatch(/filecache.*\/node-[\da-f]{32}$/);
     await expectLocalResult();
   });
@@ -103,17 +128,31 @@ describe.runIf(has("yarn"))("typed jobs on YARN", () => {
   });
 
   test("Ctrl-C kills the cluster's job, and keeps the output that it was to replace", async () => {
-    const box = sandbox({ "job.ts": STRAGGLER, "in/0": "", "in/1": asLines(sales(9)), "in/2": asLines(sales(9)) });
+    const box = sandbox({
+      "job.ts": STRAGGLER,
+      "in/0": "",
+      "in/1": asLines(sales(9)),
+      "in/2": asLines(sales(9)),
+    });
     const hdfs = await hdfsFolder({ "out/_SUCCESS": "", "out/part-00000": "old" });
     const args = ["run", "job.ts", "-i", "in", "-o", hdfs.uri("out"), "--overwrite"];
-    const job = startOnHadoop(box, [...args, "-D", `marker=${box.path("marker")}`, "-D", "mapreduce.map.speculative=false"]);
+    const job = startOnHadoop(box, [
+      ...args,
+      "-D",
+      `marker=${box.path("marker")}`,
+      "-D",
+      "mapreduce.map.speculative=false",
+    ]);
     await expect.poll(() => box.exists("marker"), { timeout: 300_000 }).toBe(true);
     job.child.kill("SIGINT");
     const { status, stderr } = await job.done;
     expect(status, stderr).toBe(130);
     const [id] = applicationIds(stderr);
     await expect.poll(async () => (await application(id!)).finalStatus, { timeout: 60_000 }).toBe("KILLED");
-    expect(await hdfs.readTree("")).toEqual({ "out/_SUCCESS": Buffer.alloc(0), "out/part-00000": Buffer.from("old") });
+    expect(await hdfs.readTree("")).toEqual({
+      "out/_SUCCESS": Buffer.alloc(0),
+      "out/part-00000": Buffer.from("old"),
+    });
     expect(await leftInStaging()).toEqual([]);
   });
 });
@@ -141,7 +180,9 @@ describe.runIf(has("hdfs"))("typed jobs on Hadoop's local runner", () => {
     const box = sandbox({ "job.ts": COPY, "in/a": "1\nx\n", "in/b": "y\n2\n" });
     const args = ["run", "job.ts", "-i", "in", "--skip-bad"];
     const local = await countersOf(box.howdah(...args, "2", "-o", "local", "--json"));
-    expect(await countersOf(startOnHadoop(box, [...args, "2", "-o", "out", ...WITHOUT_YARN]).done)).toEqual(local);
+    expect(await countersOf(startOnHadoop(box, [...args, "2", "-o", "out", ...WITHOUT_YARN]).done)).toEqual(
+      local,
+    );
     expect(readTree(box.path("out"))).toEqual(readTree(box.path("local")));
     const { stderr } = await startOnHadoop(box, [...args, "1", "-o", "none", ...WITHOUT_YARN]).done;
     expect(stderr).toContain("More than 1 record is bad");

@@ -11,7 +11,7 @@ import {
   homePath,
   isEmbedded,
   isLocal,
-  localLocation,
+  resolveLocalFirst,
   resolveLocation,
   rootOf,
   setDefaultFileSystems,
@@ -48,8 +48,10 @@ export async function openCluster(client: Client, staging: string | undefined): 
       cluster: site.get("fs.defaultFS")?.trim(),
     });
 
-  const home = resolveLocation(`hdfs://${homePath()}/.howdah`);
-  const stagingRoot = staging ? resolveLocation(staging) : isEmbedded(home) ? localLocation(tmpdir()) : home;
+  const home = resolveLocation(`hdfs://${homePath()}`);
+  const stagingRoot = isEmbedded(home)
+    ? resolveLocalFirst(staging ?? tmpdir())
+    : resolveLocation(staging ?? ".howdah", home);
   if (isEmbedded(stagingRoot))
     throw usageError(
       `--staging is ${staging}, but no site file names an HDFS.`,

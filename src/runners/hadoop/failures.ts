@@ -2,11 +2,15 @@
 import type { Failure } from "../../base/errors.ts";
 import { shellQuote } from "../../base/shell-quote.ts";
 import type { Plan } from "../../plan/plan.ts";
-import { nameOf } from "../../storage/location.ts";
+import { childOf, nameOf } from "../../storage/location.ts";
 import type { Location } from "../../storage/storage.ts";
-import type { Stage } from "../../task/attempt-name.ts";
+import { storageOf } from "../../storage/stores.ts";
+import type { Role } from "../../streaming/spec.ts";
 import { FAILURE_MARK } from "./node/wire.ts";
 import { readText, visibleEntries } from "./transfer.ts";
+
+/** Starts the stderr line that gives the role and the exit status of a script that failed. */
+export const EXIT_MARK = "howdah-exit:";
 
 const SHOWN_LINES = 20;
 /** What the task's JVM writes to the same stderr. */
@@ -25,14 +29,19 @@ const KNOWN_CAUSES: readonly (readonly [RegExp, string])[] = [
   [/unknown queue|to queue .* (denied|STOPPED)/i, "Choose another queue with --queue NAME."],
 ];
 
-/** The end of the stderr of the last attempt whose id starts so, as java/howdah/LogKeepingCommitter.java saved it. */
-export async function keptLog(folder: Location, idStart: string): Promise<string[]> {
+/**
+ * The end of an attempt's stderr, as java/howdah/LogKeepingCommitter.java saved it. An id that lacks its
+ * number stands for the task's last attempt.
+ */
+export async function keptLog(folder: Location, id: string): Promise<string[]> {
   try {
-    const logs = (await visibleEntries(folder)).filter(({ location }) =>
-      nameOf(location).startsWith(idStart),
-    );
-    const last = logs.toSorted((a, b) => (a.modifiedMs ?? 0) - (b.modifiedMs ?? 0)).at(-1);
-    return last ? (await readText(last)).split("\n").filter(Boolean) : [];
+    const file = id.endsWith("_")
+      ? (await visibleEntries(folder))
+          .filter(({ location }) => nameOf(location).startsWith(id))
+          .toSorted((a, b) => a.modifiedMs! - b.modifiedMs!)
+          .at(-1)
+      : await storageOf(folder).stat(childOf(folder, id));
+    return file ? (await readText(file)).split("\n").filter(Boolean) : [];
   } catch {
     // The failure is still told, in Hadoop's words.
     return [];
@@ -41,28 +50,27 @@ export async function keptLog(folder: Location, idStart: string): Promise<string
 
 export interface FailedTask {
   /** Unknown under Hadoop's local runner. */
-  readonly stage?: Stage;
   readonly place?: string;
   readonly stderr: readonly string[];
   readonly diagnostics: readonly string[];
 }
 
-export function taskFailure(plan: Plan, { stage, place, stderr, diagnostics }: FailedTask): Failure {
+export function taskFailure(plan: Plan, { place, stderr, diagnostics }: FailedTask): Failure {
+  const mark = plan.program.kind === "typed" ? FAILURE_MARK : EXIT_MARK;
   const lines = stderr.filter((line) => !JVM_NOISE.test(line) && !CLIENT_NOISE.test(line));
-  const marked = lines.findLast((line) => line.startsWith(FAILURE_MARK) && line.endsWith("}"));
-  const log = lines.filter((line) => !line.startsWith(FAILURE_MARK)).slice(-SHOWN_LINES);
-  if (marked && plan.program.kind === "typed")
-    return { place, log, ...(JSON.parse(marked.slice(FAILURE_MARK.length)) as Failure), kind: "job" };
+  const markedAt = lines.findLastIndex((line) => line.startsWith(mark));
+  const before = markedAt < 0 ? lines : lines.slice(0, markedAt);
+  const log = before.filter((line) => !line.startsWith(mark)).slice(-SHOWN_LINES);
+  const hints = hintsFor([...diagnostics, ...log].join("\n"));
+  const told = lines[markedAt]?.slice(mark.length) ?? "";
+  if (/^\{.*\}$/s.test(told)) return { place, log, ...(JSON.parse(told) as Failure), kind: "job" };
 
-  const all = [...diagnostics, ...lines].join("\n");
-  const status = /subprocess failed with code (\d+)/.exec(all)?.[1];
-  const role = stage === "map" ? "mapper" : "reducer";
-  const command = stage && plan.request?.commands[role];
-  const culprit = command ? `The ${role} ${shellQuote(command)}` : "A task's process";
-  const message = status
-    ? `${culprit} exited with status ${status}.`
+  const [role, status] = told.split(" ");
+  const command = plan.request?.commands[role as Role];
+  const message = command
+    ? `The ${role} ${shellQuote(command)} exited with status ${status}.`
     : ["A task failed on the cluster.", ...diagnostics.slice(0, 3)].join("\n");
-  return { kind: "job", message, place, log, hints: hintsFor(all) };
+  return { kind: "job", message, place, log, hints };
 }
 
 /** For a job that the cluster did not take, or that ended through no fault of a task. */

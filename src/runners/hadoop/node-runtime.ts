@@ -2,11 +2,11 @@
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { resolve } from "node:path";
-import { errorCode, submissionError } from "../../base/errors.ts";
+import { submissionError } from "../../base/errors.ts";
 import { shellQuote } from "../../base/shell-quote.ts";
 import { formatBytes } from "../../base/units.ts";
 import { LocalFile } from "../../storage/local-file.ts";
-import { childOf, localLocation } from "../../storage/location.ts";
+import { childOf, isLocal, localLocation } from "../../storage/location.ts";
 import type { FileInfo, Location } from "../../storage/storage.ts";
 import { loadStorage, storageOf } from "../../storage/stores.ts";
 import { FAILURE_MARK } from "./node/wire.ts";
@@ -32,7 +32,8 @@ export interface NodeRuntime {
   readonly check: string;
   /** URIs for -files. */
   readonly files: readonly string[];
-  upload(): Promise<void>;
+  /** `ownFolder` is one that this command has made. */
+  upload(ownFolder: Location): Promise<void>;
 }
 
 export async function nodeRuntime(
@@ -51,7 +52,9 @@ export async function nodeRuntime(
   const hash = createHash("sha256");
   for await (const chunk of createReadStream(source)) hash.update(chunk as Buffer);
   // Kept from job to job under a name that its content decides, so that nodes can cache it too.
-  const kept = childOf(stagingRoot, `node-${hash.digest("hex").slice(0, 32)}`);
+  const kept = isLocal(stagingRoot)
+    ? program.location
+    : childOf(stagingRoot, `node-${hash.digest("hex").slice(0, 32)}`);
   const command = `${CONTAINER}/${LINK}`;
   const hint =
     "Ship Node.js 20.19 or later, built for the nodes' processor and C library: --ship-node --node FILE";
@@ -60,7 +63,7 @@ export async function nodeRuntime(
     command,
     check: checkLine(command, "The shipped Node.js does not run on a node, or is too old.", hint),
     files: [`${encodeLocation(kept)}#${LINK}`],
-    upload: () => (uploading ??= uploadOnce(program, kept, say)),
+    upload: (ownFolder) => (uploading ??= uploadOnce(program, kept, ownFolder, say)),
   };
 }
 
@@ -78,16 +81,29 @@ async function linuxProgram(path: string): Promise<FileInfo> {
   );
 }
 
-async function uploadOnce(program: FileInfo, target: Location, say: (line: string) => void): Promise<void> {
+async function uploadOnce(
+  program: FileInfo,
+  target: Location,
+  ownFolder: Location,
+  say: (line: string) => void,
+): Promise<void> {
   const storage = await loadStorage(target);
-  if (await storage.stat(target)) return;
-  say(`Uploading Node.js (${formatBytes(program.bytes)}) to ${target}, where later jobs will find it`);
-  try {
-    await copyInto(await storage.createWhole(target, { overwrite: false }), program);
-  } catch (error) {
-    // Another job has just uploaded the same bytes.
-    if (errorCode(error) !== "EEXIST") throw error;
+  async function isOwnCopy(): Promise<boolean> {
+    const present = await storage.stat(target);
+    if (!present || present.owner === (await storage.stat(ownFolder))?.owner) return present !== undefined;
+    throw submissionError(
+      `${target} belongs to another user, so it will not be run.`,
+      "Use a --staging folder of your own.",
+    );
   }
+  if (target === program.location || (await isOwnCopy())) return;
+  say(`Uploading Node.js (${formatBytes(program.bytes)}) to ${target}, where later jobs will find it`);
+  // Another job may be uploading the same bytes. Its tasks would fail if the file were replaced under them.
+  await copyInto(await storage.createWhole(target, { overwrite: false }), program).catch(
+    async (error: unknown) => {
+      if (!(await isOwnCopy())) throw error;
+    },
+  );
 }
 
 function checkLine(command: string, message: string, hint: string): string {

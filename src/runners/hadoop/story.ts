@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import type { Failure } from "../../base/errors.ts";
 import type { JobEvent } from "../../plan/events.ts";
 import type { Plan, PlannedSplit } from "../../plan/plan.ts";
@@ -10,6 +11,8 @@ import { isLocalJob } from "./submit.ts";
 
 /** Hadoop's reducers spend the first third of their progress on copying, while mappers may still run. */
 const COPY_SHARE = 1 / 3;
+/** The client prints a failed attempt's diagnostics a moment after its id. */
+const DIAGNOSTICS_MS = 500;
 
 /** Tells what a client reports as the events of a run. */
 export class Story {
@@ -32,7 +35,8 @@ export class Story {
 
   /** News is told in order, though a failure's log takes time to fetch. */
   hear(news: ClientNews): void {
-    this.#telling = this.#telling.then(() => this.#pass(news));
+    const isWhole = news.kind === "attempt-failed" && setTimeout(DIAGNOSTICS_MS);
+    this.#telling = Promise.all([this.#telling, isWhole]).then(() => this.#pass(news));
   }
 
   /** Resolves once all that was heard has been told. */
@@ -101,7 +105,6 @@ export class Story {
     const { stage, task } = this.#attemptNamed(id);
     const split = stage === "map" ? this.#plan.map.splits.find((each) => each.task === task) : undefined;
     return taskFailure(this.#plan, {
-      stage,
       place: `${stage} task ${task}${split ? `, reading ${displayed(split.file)}` : ""}`,
       stderr: await keptLog(this.#logs, id),
       diagnostics: this.#diagnostics.get(id.replace(/\d+$/, "")) ?? [],

@@ -10,6 +10,7 @@ import { localLocation, resolveLocation } from "../../storage/location.ts";
 import type { Location } from "../../storage/storage.ts";
 import type { Role, Script, Step, StreamingSpec } from "../../streaming/spec.ts";
 import { qualified } from "./class-names.ts";
+import { EXIT_MARK } from "./failures.ts";
 import type { Staging } from "./staging.ts";
 import { splitProperties, streamingInputs } from "./streaming-inputs.ts";
 import type { Submission } from "./submission.ts";
@@ -20,8 +21,6 @@ const CLASS_PROPERTIES = [
   "mapreduce.job.output.key.comparator.class",
   "mapreduce.output.fileoutputformat.compress.codec",
 ];
-/** Hadoop fails a command that exits 0 with input unread, and the local runner does not. */
-const LAUNCH = '"$@"\ncat >/dev/null';
 
 export interface StreamingSubmissionRequest {
   readonly plan: Plan;
@@ -43,7 +42,7 @@ export async function streamingSubmission(request: StreamingSubmissionRequest): 
     reducer: program.reducer,
   };
   const stepOptions = (Object.entries(steps) as [Role, Step | undefined][]).flatMap(([role, step]) => {
-    if (step?.kind === "script") return [`-${role}`, `${START} ${commandOnNodes(step, warn)}`];
+    if (step?.kind === "script") return [`-${role}`, `${START} ${role} ${commandOnNodes(step, warn)}`];
     const given = commands[role];
     if (!step || !given) return [];
     if (given.toLowerCase() !== "aggregate") return [`-${role}`, qualified(given)];
@@ -65,7 +64,7 @@ export async function streamingSubmission(request: StreamingSubmissionRequest): 
     localFolder,
     shipped: plan.shipped,
     environment: Object.fromEntries(exported),
-    launch: LAUNCH,
+    launch: launchLines(program),
   });
   return {
     // Every property becomes a variable, and Linux refuses a long one, such as a list of many inputs.
@@ -92,6 +91,14 @@ export async function streamingSubmission(request: StreamingSubmissionRequest): 
     ],
     inputs: cuts ? [...inputs.copied, cuts] : inputs.copied,
   };
+}
+
+/** Hadoop fails a command that succeeds with input unread, and the local runner does not. */
+function launchLines({ failsOnNonZeroExit }: StreamingSpec): string {
+  const onFailure = failsOnNonZeroExit
+    ? `{ status=$?; printf '\\n${EXIT_MARK}%s %s\\n' "$role" $status >&2; exit $status; }`
+    : "true";
+  return `role=$1\nshift\n"$@" || ${onFailure}\ncat >/dev/null`;
 }
 
 function refuseExtensions(

@@ -82,12 +82,15 @@ export function buildCommand(request: CommandRequest): HadoopCommand {
   const listed = (option: string, uris: readonly string[] = []): string[] =>
     uris.length > 0 ? [option, uris.join(",")] : [];
   const args = [
-    "jar", cluster.client.streamingJar, ...generic,
+    "jar",
+    cluster.client.streamingJar,
+    ...generic,
     ...listed("-libjars", [fileUri(join(import.meta.dirname, "howdah.jar"))]),
     ...listed("-files", submission.files),
     ...listed("-archives", submission.archives),
     ...submission.options,
-    "-output", request.output,
+    "-output",
+    request.output,
   ];
   return { generic, args };
 }

@@ -13,7 +13,8 @@ import { START, UNPACKED, packTaskFolder } from "./task-folder.ts";
 import { writeText } from "./transfer.ts";
 
 const PROGRAM = "task.cjs";
-const FORMATS = "-io rawbytes -inputformat howdah.RangeInputFormat -outputformat howdah.NamedFilesOutputFormat";
+const FORMATS =
+  "-io rawbytes -inputformat howdah.RangeInputFormat -outputformat howdah.NamedFilesOutputFormat";
 
 /** Whatever the user or the site has set, Hadoop must move the parcels untouched and lose none. */
 const WIRE: Properties = {
@@ -86,7 +87,7 @@ export async function typedSubmission(request: TypedSubmissionRequest): Promise<
     ],
     inputs: plan.map.splits.map(({ file }) => file),
     async stage() {
-      await node.upload();
+      await node.upload(staging.folder);
       await writeText(manifest, manifestOf(plan, staging));
     },
   };
