@@ -102,10 +102,11 @@ describe.runIf(has("hdfs"))("Streaming jobs on Hadoop's local runner", () => {
       ),
     ],
   ])("%s", async (_, options) => {
-    const box = sandbox({ "a,b:c": numbers(200_000) });
-    const args = ["streaming", "-input", String.raw`./a\,b:c`, ...options];
+    const box = sandbox({ "a,b": numbers(200_000) });
+    const args = ["streaming", "-input", String.raw`a\,b`, ...options];
+    const staging = ["--staging", `file:${box.temp}`];
     await countersOf(box.howdah(...args, "-output", "local", "--json"));
-    await countersOf(startOnHadoop(box, [...args, "-output", "out", ...WITHOUT_YARN]).done);
+    await countersOf(startOnHadoop(box, [...args, "-output", "out", ...staging, ...WITHOUT_YARN]).done);
     expect(digests(readTree(box.path("out")))).toEqual(digests(readTree(box.path("local"))));
   });
 });

@@ -40,7 +40,7 @@ export async function streamingInputs(
 }
 
 /**
- * FileInputFormat cuts at max(minsize, min(total / maps, block size)). With these two it cuts at the
+ * FileInputFormat cuts at max(minsize, min(total / maps, block size)). With these it cuts at the
  * plan's size, whatever the block size of the files.
  */
 export function splitProperties({ map: { splits } }: Plan): Properties {
@@ -50,5 +50,7 @@ export function splitProperties({ map: { splits } }: Plan): Properties {
   return {
     "mapreduce.input.fileinputformat.split.minsize": splitBytes,
     "mapreduce.job.maps": Math.max(Math.ceil(totalBytes / splitBytes), 1),
+    // Hadoop's local runner always asks for one map, which leaves only the disk's block size.
+    "fs.local.block.size": splitBytes,
   };
 }

@@ -9,7 +9,7 @@ import type { Cluster } from "./cluster.ts";
 
 /** Those that mean something only on this machine, or that reach Hadoop as options or shipped files. */
 const NOT_PASSED_ON = new RegExp(
-  String.raw`^(howdah\.|tmp(files|archives|jars)$|fs\.local\.block\.size$|stream\.(inputreader|lazy\.output)$|` +
+  String.raw`^(howdah\.|tmp(files|archives|jars)$|stream\.(inputreader|lazy\.output)$|` +
     String.raw`mapred\.((in|out)put\.format|partitioner)\.class$|mapreduce\.(cluster\.local\.dir|job\.cache\.(files|archives)|` +
     String.raw`(map|reduce)\.debug\.script|input\.linerecordreader\.line\.maxlength)$)`,
 );
