@@ -53,7 +53,9 @@ export const processChannel =
     return {
       pid: child.pid,
       // A send fails only if the worker has died, which `closed` reports.
-      send: (request) => void (child.connected && child.send(request, () => undefined)),
+      send(request) {
+        if (child.connected) child.send(request, () => undefined);
+      },
       askWhereabouts: () => void pipes[LOOKOUT_FD]?.write("?"),
       close(mayHaveChildren) {
         if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) return closed;

@@ -16,7 +16,10 @@ export function setOrphanGuard(group: number, isRunning: boolean): void {
   groups[isRunning ? "add" : "delete"](group);
   if (guard) tell();
   else if (groups.size > 0) timer ??= setTimeout(start, DELAY_MS);
-  else timer = void clearTimeout(timer);
+  else {
+    clearTimeout(timer);
+    timer = undefined;
+  }
 }
 
 function start(): void {

@@ -39,7 +39,8 @@ export class Recorder implements Disposable {
   }
 
   flush(): Promise<void> {
-    this.#timer = void clearTimeout(this.#timer);
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
     // Once a write has failed no other follows, since the journal would have a gap.
     this.#writing = this.#writing.then(() => this.#writePending());
     return this.#writing.catch(() => undefined);

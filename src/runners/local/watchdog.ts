@@ -30,6 +30,7 @@ export interface Watched {
 
 /** With the memory that each held at the last look. */
 const watched = new Map<Watched, number>();
+const seen = new WeakSet<Watched>();
 const table = new ProcessTable();
 let timer: NodeJS.Timeout | undefined;
 let lookedMs = 0;
@@ -41,7 +42,11 @@ export function watch(attempt: Watched): Disposable {
 }
 
 function look(): void {
-  if (watched.size === 0) return void (timer = void clearInterval(timer));
+  if (watched.size === 0) {
+    clearInterval(timer);
+    timer = undefined;
+    return;
+  }
   const elapsedMs = Math.min(Math.max(Date.now() - lookedMs, 0), LONGEST_GAP_MS);
   lookedMs = Date.now();
   table.refresh();
@@ -58,8 +63,6 @@ function look(): void {
   }
   stopRunaway(growthBytes);
 }
-
-const seen = new WeakSet<Watched>();
 
 function stopRunaway(growthBytes: number): void {
   // Memory is about to come back.

@@ -1,0 +1,64 @@
+// Sorts a small and a ten times larger input under one memory limit, each beside a plain copy of the same bytes.
+import { rmSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
+import type { ReadyEngine } from "./engines.ts";
+import { inputFiles } from "./inputs.ts";
+import { outputDigest } from "./output-digest.ts";
+import { type Stage, runTrial } from "./trial.ts";
+
+const ROOT = fileURLToPath(new URL("..", import.meta.url));
+const FACTOR = 10;
+const MOST_TIMES = 12;
+const SAMPLE_EVERY_MS = 100;
+const SORT = "streaming -input in -output out -mapper cat -reducer cat --quiet --memory 1g".split(" ");
+/** What a sort asks of the disk: the bytes are written once as spills, then again as output, which is flushed. */
+const COPY =
+  "cat in/* | dd of=tmp/spills bs=1048576 && dd if=tmp/spills of=copy bs=1048576 conv=fsync && rm tmp/spills";
+
+const { values } = parseArgs({
+  options: {
+    megabytes: { type: "string", default: "1000" },
+    dir: { type: "string", default: join(ROOT, ".cache/bench") },
+  },
+});
+const [megabytes, dir] = [Number(values.megabytes), resolve(values.dir)];
+if (!(megabytes > 0))
+  throw new Error(`--megabytes takes the smaller input's size, not "${values.megabytes}"`);
+
+const program = (...command: string[]): ReadyEngine => ({ kind: "ready", version: "", command });
+
+async function measure(files: number): Promise<{ sortSeconds: number; copySeconds: number }> {
+  const inputs = inputFiles({ kind: "records", megabytes: megabytes * files, files }, 1, join(dir, "inputs"));
+  const stage: Stage = {
+    folder: join(dir, "scale"),
+    inputs: new Map([["in", inputs]]),
+    scripts: [],
+    env: {},
+  };
+  const copy = await runTrial(program("sh", "-c", COPY), [], stage);
+  const sort = await runTrial(
+    program(process.execPath, join(ROOT, "dist/cli.cjs")),
+    SORT,
+    stage,
+    SAMPLE_EVERY_MS,
+  );
+  const digest = outputDigest(join(stage.folder, "out"));
+  rmSync(stage.folder, { recursive: true });
+  const peak = sort.peakBytes === undefined ? "" : `${Math.round(sort.peakBytes / 1e6)} MB`;
+  const seconds = [sort, copy].map((trial) => `${trial.seconds.toFixed(1)} s`);
+  process.stdout.write(`| ${megabytes * files} MB | ${seconds.join(" | ")} | ${peak} | ${digest} |\n`);
+  return { sortSeconds: sort.seconds, copySeconds: copy.seconds };
+}
+
+process.stdout.write("| Input | Sort | Plain copy | Peak memory | Sorted output |\n|---|---|---|---|---|\n");
+const small = await measure(1);
+const large = await measure(FACTOR);
+const diskSeconds = Math.max(large.copySeconds - FACTOR * small.copySeconds, 0);
+const times = (seconds: number): string => (seconds / small.sortSeconds).toFixed(1);
+process.stdout.write(
+  `\n${FACTOR} times the input took ${times(large.sortSeconds)} times as long, and ` +
+    `${times(large.sortSeconds - diskSeconds)} times without the ${diskSeconds.toFixed(1)} s that the disk added ` +
+    `to the copy. The target is ${MOST_TIMES}.\n`,
+);
