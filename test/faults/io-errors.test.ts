@@ -37,12 +37,13 @@ const contentOf = (folder: string) =>
   Object.fromEntries(readdirSync(folder).map((name) => [name, readFileSync(join(folder, name), "utf8")]));
 
 test.each(["once", "for good"])(
-"EIO at each storage call in turn, %s, leaves the new output or an error and the old",
+  "EIO at each storage call in turn, %s, leaves the new output or an error and the old",
   async (how) => {
     const box = sandbox({ "in/1": "c\t3\nb\t2\n", "in/2": "d\t4\na\t1\n" });
     const outcomes = { survived: 0, refused: 0 };
     for (let call = 1, wasHit = true; wasHit; call++) {
       rmSync(box.path("to"), { recursive: true, force: true });
+      rmSync(box.temp, { recursive: true, force: true });
       for (const [name, text] of Object.entries(OLD)) box.write(`to/out/${name}`, text);
       const conf = new Configuration();
       conf.set("mapreduce.job.reduces", "2");
