@@ -10,7 +10,7 @@ import { probeMemory } from "./probes/memory.ts";
 import { probeOrder } from "./probes/order.ts";
 import { probePartitions } from "./probes/partitions.ts";
 import type { Baseline, Probe, ProbeResult, Suspicion } from "./probes/probe.ts";
-import { findNondeterminism } from "./probes/repeats.ts";
+import { CLOCK_TICK_MS, findNondeterminism } from "./probes/repeats.ts";
 import { type Places, SideEffects } from "./probes/side-effects.ts";
 import { probeSkew } from "./probes/skew.ts";
 import { probeSplits } from "./probes/splits.ts";
@@ -30,8 +30,7 @@ import { bytesOf } from "./subject.ts";
 /** Shrinking stops this long after the check began, but always gets its least time. */
 const CHECK_MS = 12_000;
 const LEAST_SHRINKING_MS = 4000;
-/** A clock that is read to the second has moved on by then. */
-const CLOCK_TICK_MS = 1000;
+
 /** The kinds that compare results, which means nothing if the same run gives two. */
 const COMPARING: readonly Kind[] = [
   "split-dependent",
@@ -52,6 +51,8 @@ export async function check(lab: Lab, settings: CheckSettings, places: Places): 
   const startedMs = performance.now();
   const baseline = await runBaseline(lab, settings);
   const firstRunEndedMs = performance.now();
+  const broken = await combinerFailure(baseline);
+  if (broken) return { findings: [], tried: [], failure: broken };
   const sideEffects = new SideEffects(places);
   const probes: [Kind, Probe][] = [
     ["side-effect", (from) => sideEffects.probe(from)],
@@ -85,7 +86,7 @@ export async function check(lab: Lab, settings: CheckSettings, places: Places): 
     found: unstable ? [unstable] : [],
   });
 
-  const suspicions = suspicionsOf(results);
+  const suspicions = withoutSymptoms(suspicionsOf(results));
   const endMs = Math.max(startedMs + CHECK_MS, performance.now() + LEAST_SHRINKING_MS);
   const findings = await Promise.all(
     suspicions.map((each) => toFinding(lab, each, () => performance.now() < endMs)),
@@ -107,11 +108,27 @@ export async function check(lab: Lab, settings: CheckSettings, places: Places): 
   };
 }
 
+/** A combiner script that fails on the mapper's own output is broken, under any schedule that runs it. */
+async function combinerFailure({ lab, subject, sample, schedule }: Baseline): Promise<Failure | undefined> {
+  if (subject.kind === "typed" || !subject.hasCombiner) return undefined;
+  const { failure, maps, reduces } = await lab.run(sample.pieces, { ...schedule, combining: "once" });
+  return maps.length > 0 && reduces.length === 0 ? failure : undefined;
+}
+
 function suspicionsOf(results: ReadonlyMap<Kind, ProbeResult>): Suspicion[] {
   return KINDS.flatMap((kind) => {
     const result = results.get(kind);
     return result && "found" in result ? result.found : [];
   });
+}
+
+/** Output that another schedule fills is that schedule's finding, and not a second one. */
+function withoutSymptoms(suspicions: readonly Suspicion[]): Suspicion[] {
+  const isExplained = suspicions.some(({ severity, contrast }) => {
+    const [plain, other] = contrast?.outcomes ?? [];
+    return severity === "fault" && plain?.records.length === 0 && Boolean(other?.records.length);
+  });
+  return suspicions.filter(({ kind }) => !isExplained || kind !== "empty-output");
 }
 
 /** A job that is only now and then random must not have that blamed on a schedule. */

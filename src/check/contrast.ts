@@ -1,4 +1,5 @@
 // Finds two schedules that disagree, and makes a small example of it.
+import { setTimeout } from "node:timers/promises";
 import { displayed } from "../storage/location.ts";
 import { type Difference, differenceOf } from "./difference.ts";
 import type { Baseline, Contrast, Variant } from "./probes/probe.ts";
@@ -17,7 +18,10 @@ export async function contrast(
   variants: readonly [Variant, Variant],
 ): Promise<Contrast | undefined> {
   const run = ({ schedule, isRetry }: Variant): Promise<Outcome> => lab.run(pieces, schedule, { isRetry });
-  const outcomes = await Promise.all([run(variants[0]), run(variants[1])]);
+  const first = run(variants[0]);
+  const { delayMs } = variants[1];
+  if (delayMs) await first.then(() => setTimeout(delayMs));
+  const outcomes = await Promise.all([first, run(variants[1])]);
   return differenceOf(...outcomes) && { variants, outcomes, pieces };
 }
 
@@ -62,7 +66,15 @@ function guessesFor({ pieces, variants, outcomes }: Contrast): Piece[][] {
   const word = key && new RegExp(String.raw`(?<!\w)${key.replaceAll(".", String.raw`\.`)}(?!\w)`, "i");
   const named = word ? pieces.filter(({ bytes }) => word.test(bytes.toString())) : [];
   const ends = [...new Set([...named.slice(0, GUESSED_PIECES / 2), ...named.slice(-GUESSED_PIECES / 2)])];
-  return [...aroundCuts, ends, pieces.slice(0, GUESSED_PIECES), named, pieces.slice(0, GUESSED_PIECES ** 2)];
+  const single = variants[1].isRetry ? [pieces.slice(0, 1)] : [];
+  return [
+    ...single,
+    ...aroundCuts,
+    ends,
+    pieces.slice(0, GUESSED_PIECES),
+    named,
+    pieces.slice(0, GUESSED_PIECES ** 2),
+  ];
 }
 
 export function showContrast({
@@ -76,7 +88,7 @@ export function showContrast({
     const { file, bytes, offset, isText } = piece;
     const before = pieces[at - 1];
     return {
-      file: displayed(file.split.file),
+      file: displayed((piece.origin ?? file).split.file),
       text: isText
         ? shortened(bytes.toString().replace(/\r?\n$/, ""))
         : `(the records in bytes ${offset} to ${offset + bytes.length})`,

@@ -19,8 +19,8 @@ export function findingLines(finding: Finding): string[] {
 
 function inputLines({ input = [], inputOmitted = 0 }: Finding): string[] {
   const lines = input.flatMap(({ file, text, startsSplit }, at) => [
-    ...(file === input[at - 1]?.file ? [] : [`Input, from ${file}:`]),
     ...(startsSplit ? ["  --- the cut ---"] : []),
+    ...(file === input[at - 1]?.file ? [] : [`Input, from ${file}:`]),
     ...indented(text.split(/\r?\n/)),
   ]);
   return inputOmitted > 0 ? [...lines, `  and ${plural(inputOmitted, "more record")}`] : lines;

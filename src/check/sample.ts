@@ -27,20 +27,28 @@ export interface SampleRequest {
   readonly seed: number;
   /** Takes only the start of each file, for a job that cannot bear a gap between records. */
   readonly isGapless?: boolean;
+  /** Takes from each kind of file by its size and seeks no matches, so that shares are those of the input. */
+  readonly isProportional?: boolean;
 }
 
 export async function takeSample(subject: Subject, request: SampleRequest): Promise<Sample> {
   const random = seeded(request.seed);
   const all = subject.files.filter(({ split }) => split.fileBytes > 0);
-  const sides = chooseFiles(all, MOST_FILES[subject.kind]);
+  const sides = chooseFiles(subject, all);
   const chosen = sides.flat();
   const takesAll = sumOf(chosen, sizeOf) <= request.bytes;
-  const isJoin = sides.length > 1 && sides.length <= MOST_JOIN_SIDES && !takesAll && !request.isGapless;
+  const isJoin =
+    sides.length > 1 &&
+    sides.length <= MOST_JOIN_SIDES &&
+    !takesAll &&
+    !request.isGapless &&
+    !request.isProportional;
   const taken = new Map<InputFile, Piece[]>();
   let wanted: Set<string> | undefined;
 
   for (const side of sides) {
-    const share = Math.ceil(request.bytes / (takesAll ? 1 : sides.length * side.length));
+    const weight = request.isProportional ? sumOf(side, sizeOf) / sumOf(chosen, sizeOf) : 1 / sides.length;
+    const share = takesAll ? request.bytes : Math.ceil((request.bytes * weight) / side.length);
     for (const file of side) {
       const pieces =
         wanted && sizeOf(file) > share
@@ -71,14 +79,18 @@ export function sizeOf({ split }: InputFile): number {
   return split.fileBytes;
 }
 
-/** Files whose names differ only in their digits hold one kind of record. */
-export function sideOf({ split, input }: InputFile): string {
-  return `${input} ${split.file}`.replace(/\d+/g, "");
+/** Names the kind of record in a file. Among many files, those whose names differ only in digits hold the same. */
+export function sideOf({ files }: Subject, { split, input }: InputFile): string {
+  const name = `${input} ${split.file}`;
+  return files.length <= MOST_JOIN_SIDES ? name : name.replace(/\d+/g, "");
 }
 
 /** Some files of each kind, with the largest kind first. */
-function chooseFiles(files: readonly InputFile[], most: number): InputFile[][] {
-  const sides = [...groupBy(files, sideOf).values()].toSorted((a, b) => sumOf(b, sizeOf) - sumOf(a, sizeOf));
+function chooseFiles(subject: Subject, files: readonly InputFile[]): InputFile[][] {
+  const most = MOST_FILES[subject.kind];
+  const sides = [...groupBy(files, (file) => sideOf(subject, file)).values()].toSorted(
+    (a, b) => sumOf(b, sizeOf) - sumOf(a, sizeOf),
+  );
   if (files.length <= most) return sides;
   const firstOfInput = new Set([...groupBy(sides, ([file]) => file!.input).values()].map(([side]) => side!));
   const kept = [...new Set([...firstOfInput, ...sides])].slice(0, most);
@@ -127,7 +139,7 @@ async function readMatching(
   let room = bytes;
   return (await readPieces(file, framing, Math.max(searchedBytes, bytes))).filter((piece) => {
     if (room <= 0) return false;
-    let isWanted = piece.offset < SMALLEST_WINDOW_BYTES;
+    let isWanted = piece.offset < bytes / WINDOWS;
     fieldsOf(piece).forEach((field, column) => {
       if (!wanted.has(field)) return;
       const used = uses.get(`${column} ${field}`) ?? 0;

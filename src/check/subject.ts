@@ -35,6 +35,8 @@ export interface Piece {
   readonly bytes: Buffer;
   readonly endsFile: boolean;
   readonly isText: boolean;
+  /** Where it is from, if it was moved into another file. */
+  readonly origin?: InputFile;
 }
 
 /** One map task's share of the pieces that stand in for a file. */

@@ -24,6 +24,8 @@ export const DATA = {
   "users.tsv": lines(30, (at) => `u${at}\tname${at}`),
   "orders.tsv": lines(200, () => `u${random(30)}\t${pick(WORDS)}\t${random(50)}`),
   "nulls.tsv": lines(1000, (at) => `${at % 10 === 0 ? `k${at}` : "null"}\t1`),
+  "docs/a.txt": "river stone",
+  "docs/b.txt": "glass mill\n",
   "stop.txt": "the\nof\nand\n",
 };
 

@@ -59,6 +59,7 @@ export const FAULTY: Record<string, [Kind, status: number, Case, cause?: string]
     "fails",
   ],
   "lines are numbered": ["split-dependent", 1, streaming("text.txt", "number-lines.awk NONE")],
+  "files are numbered": ["split-dependent", 1, streaming("docs", "number-lines.awk cat"), "file to file"],
   "sessions are measured in the mapper": [
     "split-dependent",
     1,
@@ -278,6 +279,7 @@ export const SOUND: Record<string, Case> = {
   "Python counts words": streaming("text.txt", "words.py sum.py sum.py"),
   "awk counts words": streaming("text.txt", "words.awk sum.awk sum.awk", "-numReduceTasks 3"),
   "the mapper counts in a table": streaming("text.txt", "words-in-table.py sum.awk"),
+  "words are counted in files of one line": streaming("docs", "words.awk sum.awk"),
   "aggregate counts words": streaming("text.txt", "words-aggregate.awk aggregate"),
   "the mapper uses a temporary file": streaming("text.txt", "words-with-scratch.py sum.awk"),
   "a list is shipped": streaming("text.txt", "words-need-stop.py sum.awk", "-files stop.txt"),

@@ -72,7 +72,7 @@ function precisionOf(text: string): { lastPlace: number; digits: number } {
   const [mantissa = "", exponent = "0"] = text.toLowerCase().split("e");
   const decimals = mantissa.split(".")[1]?.length ?? 0;
   // Python prints a whole float as 3.0, which is exact and not a rounding to one place.
-  const lastPlace = /\.0$/.test(mantissa) ? 0 : 10 ** (Number(exponent) - decimals);
+  const lastPlace = mantissa.endsWith(".0") ? 0 : 10 ** (Number(exponent) - decimals);
   return { lastPlace, digits: mantissa.replace(/\D/g, "").replace(/^0+/, "").length };
 }
 

@@ -113,7 +113,11 @@ async function listOutput(path: string): Promise<Map<string, Location[]>> {
         `${displayed(location)} is a pipe, a device or a broken link.`,
         "Save the data to a file first.",
       );
-    if (kind === "file") return void (files.get(folder)?.push(location) ?? files.set(folder, [location]));
+    if (kind === "file") {
+      if (!files.has(folder)) files.set(folder, []);
+      files.get(folder)!.push(location);
+      return;
+    }
     for (const child of await storageOf(location).list(location)) {
       const name = nameOf(child.location);
       if (!isHidden(name)) await add(child, child.kind === "folder" ? `${folder}${name}/` : folder);

@@ -3,7 +3,7 @@ import { displayed } from "../../storage/location.ts";
 import { groupBy, sumOf } from "../lists.ts";
 import type { Outcome } from "../run/lab.ts";
 import { countOf } from "../run/records.ts";
-import { type Sample, sideOf, sizeOf, takeSample } from "../sample.ts";
+import { type Sample, sideOf, takeSample } from "../sample.ts";
 import { bytesOf } from "../subject.ts";
 import type { Baseline, Probe, Suspicion } from "./probe.ts";
 
@@ -18,7 +18,7 @@ export const probeEmptiness: Probe = async (baseline) => {
   if (found.length === 0 || sample.isWhole) return { tried, found };
   // What a job looks for may be rare.
   const affordable = Math.ceil((bytesOf(sample.pieces) * AFFORDABLE_MS) / elapsedMs);
-  const bytes = Math.min(WIDER_SAMPLE_BYTES, affordable, sumOf(subject.files, sizeOf));
+  const bytes = Math.min(WIDER_SAMPLE_BYTES, affordable);
   if (bytes <= bytesOf(sample.pieces)) return { tried, found };
   const wider = await takeSample(subject, { bytes, seed: settings.seed });
   return { tried, found: findEmptiness(baseline, wider, await lab.run(wider.pieces, schedule)) };
@@ -50,7 +50,7 @@ function findEmptiness({ subject }: Baseline, { pieces, isWhole }: Sample, outco
     ];
   }
 
-  const silent = [...groupBy(outcome.maps, ({ file }) => sideOf(file)).values()].filter(
+  const silent = [...groupBy(outcome.maps, ({ file }) => sideOf(subject, file)).values()].filter(
     (maps) => outputOf(maps) === 0,
   );
   const found = silent.slice(0, 3).map(([first]): Suspicion => {

@@ -1,5 +1,6 @@
 // The files that a job's code and command line name. No tracer is at hand on every system, so this is
 // where the checker learns which places to watch.
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join, normalize } from "node:path";
 import type { SourceText, Subject } from "../subject.ts";
@@ -36,10 +37,10 @@ export function outsidePathOf({ word, line, source }: Mention): string | undefin
   const isBesideCode = source.folder && /import\.meta|__dirname/.test(line) && /\w\.\w/.test(word);
   const path = /^~(\/|$)/.test(word)
     ? join(homedir(), word.slice(1))
-    : isAbsolute(word)
-      ? word
-      : isBesideCode
-        ? join(source.folder, word)
+    : isBesideCode && !(isAbsolute(word) && existsSync(word))
+      ? join(source.folder, word)
+      : isAbsolute(word)
+        ? word
         : variable;
   return path && isAbsolute(path) && /\w/.test(path) && !SYSTEM_FOLDER.test(path)
     ? normalize(path)

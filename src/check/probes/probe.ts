@@ -21,6 +21,8 @@ export interface Variant {
   readonly label: string;
   readonly schedule: Schedule;
   readonly isRetry?: boolean;
+  /** It starts this long after the other has ended. */
+  readonly delayMs?: number;
 }
 
 /** Two ways to run the job that gave different results. */

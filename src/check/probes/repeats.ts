@@ -1,5 +1,9 @@
+import { contrast } from "../contrast.ts";
 import { differenceOf } from "../difference.ts";
 import type { Baseline, Contrast, Suspicion, Variant } from "./probe.ts";
+
+/** A clock that is read to the second has moved on by then. */
+export const CLOCK_TICK_MS = 1000;
 
 /** Runs every task again. `earlier` is a result to doubt, if not the baseline's own. */
 export async function findNondeterminism(
@@ -11,9 +15,11 @@ export async function findNondeterminism(
   const first = earlier?.outcomes[1] ?? baseline.outcome;
   const second = await baseline.lab.run(pieces, schedule, { isRetry: true });
   if (!differenceOf(first, second)) return undefined;
+  const twin = { label: "", schedule, isRetry: true };
+  const mayBeClock = !(await contrast(baseline.lab, pieces, [twin, twin]));
   const variants: [Variant, Variant] = [
     { label: "One attempt", schedule },
-    { label: "The same again", schedule, isRetry: true },
+    { label: "The same again", schedule, isRetry: true, delayMs: mayBeClock ? CLOCK_TICK_MS : undefined },
   ];
   return {
     kind: "nondeterministic",

@@ -3,20 +3,23 @@ import type { HotKey } from "../../shuffle/hot-keys.ts";
 import { groupBy, sumOf } from "../lists.ts";
 import type { Outcome } from "../run/lab.ts";
 import { countOf, identityOf, listOf, textOf } from "../run/records.ts";
-import { sizeOf } from "../sample.ts";
+import { sizeOf, takeSample } from "../sample.ts";
 import { bytesOf } from "../subject.ts";
 import { type Probe, affordableReducers } from "./probe.ts";
 
 /** With fewer records on the busiest reducer, its share may be chance. */
-const FEWEST_RECORDS = 50;
+const FEWEST_RECORDS = { withHotKey: 50, without: 500 };
 const SHOWN_KEYS = 3;
 
-export const probeSkew: Probe = async ({ lab, subject, sample }) => {
+export const probeSkew: Probe = async ({ lab, subject, sample, settings }) => {
   if (subject.reducers === 0) return { skipped: "the job has no reducers" };
   if (subject.reducers === 1 && subject.choseReducers) return { skipped: "the job asks for one reducer" };
   if (subject.kind === "typed" && subject.reducersPinnedBy) return { skipped: subject.reducersPinnedBy };
   const reducers = affordableReducers(subject);
-  const { reduces } = await lab.run(sample.pieces, {
+  const request = { bytes: bytesOf(sample.pieces), seed: settings.seed, isProportional: true };
+  const { pieces } =
+    sample.isWhole || subject.files.length === 1 ? sample : await takeSample(subject, request);
+  const { reduces } = await lab.run(pieces, {
     reducers,
     combining: subject.hasCombiner ? "once" : undefined,
   });
@@ -29,14 +32,18 @@ export const probeSkew: Probe = async ({ lab, subject, sample }) => {
   // One reducer gets everything anyway, so there the question is whether more would help.
   const busiest = reducers === 1 ? (keys[0]?.records ?? 0) : Math.max(0, ...counts);
   const tooMuch = reducers === 1 ? 0.75 : Math.min(0.75, 2 / reducers);
-  if (busiest < FEWEST_RECORDS || busiest <= tooMuch * total || (reducers === 1 && busiest === total))
+  if (
+    busiest < FEWEST_RECORDS[(keys[0]?.records ?? 0) > busiest / 4 ? "withHotKey" : "without"] ||
+    busiest <= tooMuch * total ||
+    (reducers === 1 && busiest === total)
+  )
     return { tried, found: [] };
 
   const percent = (count: number): string => `${Math.round((100 * count) / total)}%`;
   const hottest = keys
     .slice(0, SHOWN_KEYS)
     .map(({ key, records }) => `${JSON.stringify(key)} ${percent(records)}`);
-  const scale = sumOf(subject.files, sizeOf) / bytesOf(sample.pieces);
+  const scale = sumOf(subject.files, sizeOf) / bytesOf(pieces);
   const projected = formatBytes(scale * Math.max(...reduces.map(({ input }) => input.length)));
   const shares =
     reducers === 1

@@ -5,7 +5,7 @@ import { type Random, seeded } from "../random.ts";
 import { slicesOf } from "../run/schedule.ts";
 import { sideOf } from "../sample.ts";
 import type { Piece } from "../subject.ts";
-import type { Probe, Variant } from "./probe.ts";
+import type { Baseline, Probe, ProbeResult, Variant } from "./probe.ts";
 
 /** A script's task costs a process, and a typed one next to nothing. */
 const CUTS = { streaming: 11, typed: 40 };
@@ -16,8 +16,8 @@ export const probeSplits: Probe = async (baseline) => {
   const files = [...groupBy(sample.pieces, ({ file }) => file).values()].filter(
     (pieces) => pieces[0]!.file.isSplittable && pieces.length > 1,
   );
-  if (files.length === 0) return { skipped: "no input file can be split" };
-  const oneOfEachKind = [...groupBy(files, (pieces) => sideOf(pieces[0]!.file)).values()].map(
+  if (files.length === 0) return probeOneLineFiles(baseline);
+  const oneOfEachKind = [...groupBy(files, (pieces) => sideOf(subject, pieces[0]!.file)).values()].map(
     ([first]) => first!,
   );
   const chosen = [...new Set([...oneOfEachKind, ...files])].slice(0, MOST_CUT_FILES);
@@ -52,6 +52,34 @@ export const probeSplits: Probe = async (baseline) => {
       : "Recognise a header by its content, and group related lines in the reducer. To keep files whole: -D mapreduce.input.fileinputformat.split.minsize=9000000000000";
   return { tried, found: [{ kind: "split-dependent", severity: "fault", cause, fix, contrast: found }] };
 };
+
+/** Files of one line cannot be cut, but a mapper that counts them still starts afresh for each. */
+async function probeOneLineFiles({ lab, subject, sample, schedule }: Baseline): Promise<ProbeResult> {
+  const lines = sample.pieces.filter(
+    ({ file, isText }) => isText && file.isSplittable && file.input === sample.pieces[0]!.file.input,
+  );
+  const knowsItsFile = subject.sources.some(({ text }) => /input.file/.test(text));
+  if (subject.kind === "typed" || knowsItsFile || lines.length < 2)
+    return { skipped: "no input file can be split" };
+  const pieces = lines.map((piece) => {
+    const bytes = /[\r\n]$/.test(piece.bytes.toString("latin1"))
+      ? piece.bytes
+      : Buffer.concat([piece.bytes, Buffer.from("\n")]);
+    return { ...piece, bytes, file: lines[0]!.file, origin: piece.file };
+  });
+  const splitOf = new Map(pieces.map((piece, at) => [piece, at]));
+  const found = await contrast(lab, pieces, [
+    { label: "All files through one mapper", schedule },
+    { label: "A mapper for each file", schedule: { ...schedule, splitOf } },
+  ]);
+  const tried = "all files through one mapper, then one for each";
+  if (!found || found.outcomes[0].failure) return { tried, found: [] };
+  const cause =
+    "The mapper keeps state from file to file, but each file gets a task of its own, which starts afresh.";
+  const fix =
+    "Tell files apart by the variable mapreduce_map_input_file, and number them in a single reducer.";
+  return { tried, found: [{ kind: "split-dependent", severity: "fault", cause, fix, contrast: found }] };
+}
 
 /** Numbers pieces by split. Some cuts are neighbours, so that they cannot all miss a record of a few lines. */
 function cutUp(pieces: readonly Piece[], count: number, random: Random): [Piece, number][] {

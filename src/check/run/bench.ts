@@ -129,7 +129,9 @@ export class Bench {
       scratchFolder: this.#folder,
       localOutputFolder: output,
       counters: new Counters(),
-      report: async (report) => void (report.kind === "hot-keys" && (hotKeys = report.keys)),
+      async report(report) {
+        if (report.kind === "hot-keys") hotKeys = report.keys;
+      },
       adopt: (pid) => {
         gauge?.watch(pid);
         this.#tell({ kind: "group", pid, isRunning: true });

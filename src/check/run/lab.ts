@@ -72,6 +72,7 @@ export class Lab {
       }));
       outcome = { ...outcome, maps };
       const inputs = run.reducers > 0 ? await this.#shuffle(mapped, slices, run) : [];
+      outcome = { ...outcome, reduces: inputs.map((input) => ({ input, hotKeys: [], peakBytes: 0 })) };
       const reduced = await allFinished(inputs.map((input, task) => this.#reduce(input, task, run)));
       return {
         ...outcome,
@@ -158,7 +159,7 @@ export class Lab {
       return after;
     };
     if (run.combining === "once") return combine(sorted);
-    const spills = twoSpills(sorted).map(async (spill, at) =>
+    const spills = twoSpills(sorted, run.combining === "first-spill" ? 1 : undefined).map(async (spill, at) =>
       at > 0 && run.combining === "first-spill" ? spill : combine(spill),
     );
     const merged = await this.#merge(await allFinished(spills));

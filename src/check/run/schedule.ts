@@ -18,7 +18,7 @@ export interface Schedule {
     | "once"
     /** On each of two spills. */
     | "spills"
-    /** On the first of two spills alone. */
+    /** On a spill of one record for each key, and not on the rest. */
     | "first-spill"
     /** On each of two spills, and again on their merge. */
     | "again";
@@ -48,13 +48,14 @@ export function reordered(records: Buffer, order: Schedule["order"]): Buffer {
 }
 
 /**
- * Deals sorted records into two spills. Each key's first third goes to the first, so that the subsets are
- * uneven, which an average needs to show, and values keep their order, which is another finding's business.
+ * Deals sorted records into two spills. The first gets at most a third of each key's values, since only uneven
+ * subsets show up an average. Values keep their order, which is another finding's business.
  */
-export function twoSpills(sorted: Buffer): Buffer[] {
+export function twoSpills(sorted: Buffer, mostInFirst = Infinity): Buffer[] {
+  const cut = (group: Buffer[]): number => Math.min(Math.ceil(group.length / 3), mostInFirst);
   const groups = [...groupBy(listOf(sorted), identityOf).values()];
   return [
-    Buffer.concat(groups.flatMap((group) => group.slice(0, Math.ceil(group.length / 3)))),
-    Buffer.concat(groups.flatMap((group) => group.slice(Math.ceil(group.length / 3)))),
+    Buffer.concat(groups.flatMap((group) => group.slice(0, cut(group)))),
+    Buffer.concat(groups.flatMap((group) => group.slice(cut(group)))),
   ];
 }

@@ -1,0 +1,79 @@
+import { gzipSync } from "node:zlib";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { within } from "../../src/check/diff/numbers.ts";
+import { diffOutputs } from "../../src/check/diff/outputs.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+test("part count, order and compression do not matter, and a duplicate does", async () => {
+  const box = sandbox({
+    "a/part-00000": "x\t1\ny\t2\n",
+    "a/part-00001": "y\t2",
+    "a/_SUCCESS": "ignored",
+    "b/part-00000.gz": gzipSync("y\t2\ny\t2\nx\t1\n"),
+    c: "y\t2\nx\t1\nz\t3\n",
+  });
+  expect(await box.howdah("diff", "a", "b")).toMatchObject({ status: 0, stdout: "" });
+  expect(await box.howdah("diff", "a", "c")).toMatchObject({
+    status: 1,
+    stdout: "Only in a: 1 of 3 records\n< y\t2\nOnly in c: 1 of 3 records\n> z\t3\n",
+  });
+  expect(await box.howdah("diff", "a", "missing")).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("missing"),
+  });
+});
+
+test("a tolerance reaches numbers, and not the digits of a word", async () => {
+  const box = sandbox({ a: "u1\t9.9999\nu2\t-0.0001\n", b: "u2\t0\nu1\t1e1\n", c: "u3\t0\nu1\t10\n" });
+  expect((await box.howdah("diff", "a", "b", "--tolerance", "0.001")).status).toBe(0);
+  expect((await box.howdah("diff", "--tolerance", "0.00001", "a", "b")).status).toBe(1);
+  expect((await box.howdah("diff", "b", "c", "--tolerance", "5")).status).toBe(1);
+});
+
+async function differences(box: ReturnType<typeof sandbox>, sides: string[][], tolerance?: number) {
+  sides.forEach((lines, at) => box.write(`side-${at}`, lines.map((line) => `${line}\n`).join("")));
+  const found = await diffOutputs([box.path("side-0"), box.path("side-1")], {
+    isClose: tolerance === undefined ? undefined : within(tolerance, 0),
+    mostShown: Infinity,
+    scratchRoot: box.temp,
+    signal: new AbortController().signal,
+  });
+  return found.map(({ examples }) => examples.map(({ text }) => text).toSorted());
+}
+
+test("what is left is the difference of the multisets", async () => {
+  const box = sandbox();
+  const lines = fc.array(fc.string({ unit: fc.constantFrom("a", "\t", "é", "1"), maxLength: 3 }), {
+    maxLength: 30,
+  });
+  const minus = (a: string[], b: string[]) => {
+    const rest = [...a];
+    for (const line of b) if (rest.includes(line)) rest.splice(rest.indexOf(line), 1);
+    return rest.toSorted();
+  };
+  await fc.assert(
+    fc.asyncProperty(lines, lines, async (a, b) => {
+      expect(await differences(box, [a, b])).toEqual([minus(a, b), minus(b, a)]);
+    }),
+    { seed: 1, numRuns: 40 },
+  );
+});
+
+test("rows that were each nudged within the tolerance all find a partner", async () => {
+  const box = sandbox();
+  const nudge = fc.constantFrom(-0.01, 0, 0.01);
+  const rows = fc.array(
+    fc.tuple(fc.integer({ min: -3, max: 3 }), fc.integer({ min: -3, max: 3 }), nudge, nudge),
+  );
+  await fc.assert(
+    fc.asyncProperty(rows, async (all) => {
+      const sides = [
+        all.map(([x, y]) => `k ${x} ${y}`),
+        all.map(([x, y, dx, dy]) => `k ${x + dx} ${y + dy}`),
+      ];
+      expect(await differences(box, sides, 0.01)).toEqual([[], []]);
+    }),
+    { seed: 1, numRuns: 40 },
+  );
+});
