@@ -3,7 +3,7 @@ import { setTimeout } from "node:timers/promises";
 import type { Failure } from "../base/errors.ts";
 import { type FirstRun, runBaseline } from "./baseline.ts";
 import { showContrast, shrinkContrast } from "./contrast.ts";
-import { sumOf } from "./lists.ts";
+import { allFinished, sumOf } from "./lists.ts";
 import { probeCombiner } from "./probes/combiner.ts";
 import { probeEmptiness } from "./probes/empty.ts";
 import { probeMemory } from "./probes/memory.ts";
@@ -55,7 +55,6 @@ export async function check(lab: Lab, settings: CheckSettings, places: Places): 
   if (broken) return { findings: [], tried: [], failure: broken };
   const sideEffects = new SideEffects(places);
   const probes: [Kind, Probe][] = [
-    ["side-effect", (from) => sideEffects.probe(from)],
     ["split-dependent", probeSplits],
     ["combiner-unsafe", probeCombiner],
     ["order-dependent", probeOrder],
@@ -68,12 +67,17 @@ export async function check(lab: Lab, settings: CheckSettings, places: Places): 
   const { failure } = baseline.outcome;
   const results = new Map<Kind, ProbeResult>();
   let unstable = await findNondeterminism(baseline);
-  for (const [kind, probe] of probes) {
-    if (!settings.kinds.includes(kind)) continue;
+  async function run([kind, probe]: [Kind, Probe]): Promise<void> {
+    if (!settings.kinds.includes(kind)) return;
     if (failure && (!RESCUING.includes(kind) || suspicionsOf(results).some(({ contrast }) => contrast)))
       results.set(kind, { skipped: "the job fails under the plainest schedule" });
     else if (!unstable || !COMPARING.includes(kind)) results.set(kind, await probe(baseline));
   }
+  // By itself, since it must see a pause in which no task runs.
+  await run(["side-effect", (from) => sideEffects.probe(from)]);
+  // Scripts can use every core. A typed job shares this process, whose heap is being measured.
+  if (lab.subject.kind === "streaming" && !failure) await allFinished(probes.map(run));
+  else for (const probe of probes) await run(probe);
 
   if (!unstable && !failure)
     await setTimeout(Math.max(firstRunEndedMs + CLOCK_TICK_MS - performance.now(), 0));

@@ -15,19 +15,10 @@ test.each([
   ],
   ["temps.tsv", "awk 0", "cat", /The output is empty: the mapper read 400 records and wrote none/],
   ["temps.tsv", "cat", "awk 0", /The output is empty: the reducer read 400 records and wrote none/],
-  ["users.tsv,temps.tsv", "grep -v name", "cat", /The mapper wrote nothing for users.tsv/],
+  ["users.tsv,temps.tsv", "awk !/name/", "cat", /The mapper wrote nothing for users.tsv/],
   ["orders.tsv", "cat", "cat", /^(?![^]*Note:)/],
 ])("a run on %s with %s and %s", async (input, mapper, reducer, note) => {
-  const job = [
-    "-input",
-    input,
-    "-mapper",
-    mapper,
-    "-reducer",
-    reducer,
-    "-D",
-    "stream.non.zero.exit.is.failure=false",
-  ];
+  const job = ["-input", input, "-mapper", mapper, "-reducer", reducer];
   const { stderr } = await sandbox(DATA).howdah(
     "streaming",
     ...job,

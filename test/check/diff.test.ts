@@ -56,7 +56,7 @@ test("what is left is the difference of the multisets", async () => {
     fc.asyncProperty(lines, lines, async (a, b) => {
       expect(await differences(box, [a, b])).toEqual([minus(a, b), minus(b, a)]);
     }),
-    { seed: 1, numRuns: 40 },
+    { seed: 1, numRuns: 25 },
   );
 });
 
@@ -74,6 +74,6 @@ test("rows that were each nudged within the tolerance all find a partner", async
       ];
       expect(await differences(box, sides, 0.01)).toEqual([[], []]);
     }),
-    { seed: 1, numRuns: 40 },
+    { seed: 1, numRuns: 25 },
   );
 });

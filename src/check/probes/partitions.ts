@@ -14,7 +14,7 @@ export const probePartitions: Probe = async (baseline) => {
   if (subject.reducers === 0) return { skipped: "the job has no reducers" };
   if (subject.reducersPinnedBy) return { skipped: subject.reducersPinnedBy };
   if (subject.reducers === 1 && subject.choseReducers) return { skipped: "the job asks for one reducer" };
-  const counts = [...new Set([1, affordableReducers(subject), 2, 7])].filter(
+  const counts = [...new Set([1, affordableReducers(subject), 2, 5])].filter(
     (count) => count !== schedule.reducers,
   );
   const variants = [];
@@ -60,7 +60,7 @@ async function explainCutGroups(
   const records = listOf(Buffer.concat(outcome.maps.map(({ shuffled }) => shuffled)))
     .slice(0, KEYS_LOOKED_AT)
     .map(textOf);
-  const reducers = Math.max(...variants.map((variant) => variant.schedule.reducers), 7);
+  const reducers = Math.max(...variants.map((variant) => variant.schedule.reducers), 5);
   const inEveryKey = SEPARATORS.filter((separator) => records.every(({ key }) => key.includes(separator)));
   for (const separator of records.length > 0 ? inEveryKey.slice(0, 3) : []) {
     const partitioner = { kind: "key-fields", separator, specs: [{ ...WHOLE_KEY, endField: 1 }] } as const;

@@ -8,7 +8,7 @@ import type { Piece } from "../subject.ts";
 import type { Baseline, Probe, ProbeResult, Variant } from "./probe.ts";
 
 /** A script's task costs a process, and a typed one next to nothing. */
-const CUTS = { streaming: 11, typed: 40 };
+const CUTS = { streaming: 7, typed: 40 };
 const MOST_CUT_FILES = 4;
 
 export const probeSplits: Probe = async (baseline) => {

@@ -2,7 +2,7 @@
 import { ProcessTable } from "../../base/process-tree.ts";
 import { MIB } from "../../base/units.ts";
 
-const POLL_MS = process.platform === "linux" ? 4 : 40;
+const POLL_MS = process.platform === "linux" ? 8 : 40;
 /** What a typed job's process takes before it holds anything. */
 const NODE_BYTES = 80 * MIB;
 
