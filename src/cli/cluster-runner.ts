@@ -1,7 +1,6 @@
 import { usageError } from "../base/errors.ts";
 import { shellQuote } from "../base/shell-quote.ts";
 import { MIB } from "../base/units.ts";
-import { HOME_MARKER } from "../hadoop/hadoop-home.ts";
 import type { Runner } from "../plan/events.ts";
 import { hadoopRunner } from "../runners/hadoop/runner.ts";
 import type { Resources } from "../runners/local/runner.ts";
@@ -13,13 +12,21 @@ import { printLines, printable } from "./terminal.ts";
 const SMALLEST_CONTAINER_MIB = 512;
 
 /** `--runner hadoop`. On a cluster, `--memory` is for each task and `--workers` limits the tasks at once. */
-export function clusterRunner(options: RunnerOptions, { workers, memoryBytes }: Resources): Promise<Runner> {
+export function clusterRunner(
+  options: RunnerOptions,
+  { workers, memoryBytes, resume }: Resources,
+): Promise<Runner> {
   if (isSealed()) {
     throw usageError(
       "--runner hadoop would reach a real cluster, which a trial run never does.",
       "Use howdah streaming or howdah run outside howdah exec, or add --cluster after exec or hadoop.",
     );
   }
+  if (resume)
+    throw usageError(
+      "--resume works only with the local runner: a cluster keeps nothing of a job that failed.",
+      "Remove it.",
+    );
   const containerMib = memoryBytes && Math.ceil(memoryBytes / MIB);
   if (containerMib && containerMib < SMALLEST_CONTAINER_MIB)
     throw usageError(
@@ -34,7 +41,7 @@ export function clusterRunner(options: RunnerOptions, { workers, memoryBytes }: 
     "mapreduce.job.running.reduce.limit": workers,
   });
   return hadoopRunner({
-    client: { command: last("--hadoop"), streamingJar: last("--streaming-jar"), standInMarker: HOME_MARKER },
+    client: { command: last("--hadoop"), streamingJar: last("--streaming-jar") },
     node: { path: last("--node"), ships: options.has("--ship-node") },
     staging: last("--staging"),
     flagged: Object.fromEntries(flagged.filter(([, value]) => value !== undefined)),

@@ -24,7 +24,7 @@ count = sum(1 for _ in sys.stdin)
 print(f"reporter:counter:Own,Lines,{count}", file=sys.stderr)
 for field in "xyx":
     print(label(os.environ["mapreduce_map_input_file"]), field, count, sep="\\t")
-print(os.environ["GREETING"], open("data/word").read(), 1, sep="\\t")
+print(os.environ["GREETING"], open("data/word").read() + os.environ["own_note"] + sys.argv[1], 1, sep="\\t")
 `;
   const SUM = String.raw`awk -F\t '{ k = $1 FS $2 } k != last && NR > 1 { print last FS n; n = 0 } { last = k; n += $3 } END { if (NR) print last FS n }'`;
 
@@ -40,16 +40,27 @@ print(os.environ["GREETING"], open("data/word").read(), 1, sep="\\t")
     // Over two blocks of this cluster, yet one split by the local rule.
     const hdfs = await hdfsFolder({ "big/numbers": numbers(400_000) });
     const args = [
-      ...words("streaming -files helper.py -archives data.tgz#data -mapper map.py -numReduceTasks 2"),
+      ...words("streaming -files helper.py -archives data.tgz#data -D own.note=ü -numReduceTasks 2"),
       ...words("-D stream.num.map.output.key.fields=2 -D mapreduce.partition.keypartitioner.options=-k1,1"),
       ...words(`-partitioner KeyFieldBasedPartitioner -input ${hdfs.uri("b*")}`),
-    ].concat("-input", "in put", "-cmdenv", "GREETING=it's two words", "-combiner", SUM, "-reducer", SUM);
+    ].concat(
+      "-mapper",
+      "map.py é",
+      "-input",
+      "in put",
+      "-cmdenv",
+      "GREETING=it's two words",
+      "-combiner",
+      SUM,
+      "-reducer",
+      SUM,
+    );
 
     const local = await countersOf(box.howdah(...args, "-output", "local", "--json"));
     const run = startOnHadoop(box, [
       ...args,
       "-output",
-      hdfs.uri("out"),
+      hdfs.uri("öut"),
       "--queue",
       "other",
       "--memory",
@@ -57,7 +68,7 @@ print(os.environ["GREETING"], open("data/word").read(), 1, sep="\\t")
     ]).done;
     const counters = await countersOf(run);
     const [id] = applicationIds((await run).stderr);
-    expect(await hdfs.readTree("out")).toEqual(readTree(box.path("local")));
+    expect(await hdfs.readTree("öut")).toEqual(readTree(box.path("local")));
     expect(Object.keys(counters)).toEqual(Object.keys(local));
     expect(counters.Own).toEqual({ Lines: 400_010 });
     expect(counters["Map-Reduce Framework"]).toMatchObject({ "Reduce output records": 5 });

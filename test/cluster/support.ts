@@ -91,19 +91,9 @@ export async function hadoopStreaming(args: string[], files: Record<string, stri
 export async function application(id: string) {
   const response = await fetch(`${RESOURCE_MANAGER_URL}/ws/v1/cluster/apps/${id}`);
   const { app } = (await response.json()) as {
-    app: { state: string; finalStatus: string; queue: string; logAggregationStatus: string };
+    app: { state: string; finalStatus: string; queue: string };
   };
   return app;
-}
-
-/** The stderr of all of a finished application's containers, once their logs have been gathered on HDFS. */
-export async function aggregatedStderr(id: string): Promise<string> {
-  await expect
-    .poll(async () => (await application(id)).logAggregationStatus, { timeout: 120_000, interval: 250 })
-    .toBe("SUCCEEDED");
-  const logs = await sandbox().start("yarn", ["logs", "-applicationId", id, "-log_files", "stderr"]).done;
-  expect(logs.status, logs.stderr).toBe(0);
-  return logs.stdout;
 }
 
 async function control(action: "kill" | "start", daemon: DaemonName): Promise<void> {

@@ -102,6 +102,7 @@ test.each([
   ["-files gone.py", '"gone.py", does not exist'],
   ["-mapper ../tmp/../above.sh", "which a cluster's nodes do not have"],
   ["--memory 100m", "must be 512m or more"],
+  ["--resume", "works only with the local runner"],
   ["--hadoop in", "in is not a Hadoop client"],
   ["--streaming-jar gone.jar", "gone.jar is not Hadoop's Streaming jar"],
   ["--runner local", "--dry-run is for a job on a cluster"],

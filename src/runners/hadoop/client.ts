@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { accessSync, constants, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { submissionError } from "../../base/errors.ts";
+import { HOME_MARKER } from "../../config/home.ts";
 
 const STREAMING_JAR = /^hadoop-streaming(-\d[\w.-]*)?(?<!-sources|-tests|-javadoc)\.jar$/;
 /** Below a home folder: Apache's layout, then that of the packages of EMR, Dataproc and Cloudera. */
@@ -12,8 +13,6 @@ const CLASSPATH_TIME_LIMIT_MS = 60_000;
 export interface ClientRequest {
   readonly command?: string;
   readonly streamingJar?: string;
-  /** The file that marks a home folder as Howdah's own stand-in for Hadoop. */
-  readonly standInMarker: string;
 }
 
 export interface Client {
@@ -26,8 +25,7 @@ export interface Client {
 
 export function findClient(request: ClientRequest): Client {
   const isStandIn = (path: string): boolean =>
-    existsSync(path) &&
-    ancestors(realpathSync(path)).some((up) => existsSync(join(up, request.standInMarker)));
+    existsSync(path) && ancestors(realpathSync(path)).some((up) => existsSync(join(up, HOME_MARKER)));
   const searchPath = (process.env.PATH ?? "").split(delimiter).filter((folder) => !isStandIn(folder));
   const environment: NodeJS.ProcessEnv = {
     ...Object.fromEntries(
@@ -38,6 +36,8 @@ export function findClient(request: ClientRequest): Client {
     PATH: searchPath.join(delimiter),
     // Progress and ids are read from the log.
     HADOOP_ROOT_LOGGER: "INFO,console",
+    // Java reads its arguments, and prints counters' names, in the locale's encoding.
+    LC_ALL: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
   };
   const { HADOOP_HOME, HADOOP_MAPRED_HOME, HADOOP_CONF_DIR } = environment;
   const onPath = (name: string): string[] => searchPath.map((folder) => resolve(folder, name));

@@ -40,6 +40,7 @@ export async function openCluster(client: Client, staging: string | undefined): 
   for (const file of siteFiles) for (const property of await readProperties(file)) site.setFromFile(property);
   // Without HADOOP_CONF_DIR, the stores have not seen these files yet.
   const [merged, own] = [site.copy(), storeSettings()];
+  merged.set("howdah.hdfs.command", client.command);
   for (const name of own.names()) merged.set(name, own.get(name)!);
   setStoreSettings(merged);
   if (isEmbedded(resolveLocation("hdfs:///")))

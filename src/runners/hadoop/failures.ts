@@ -30,22 +30,20 @@ const KNOWN_CAUSES: readonly (readonly [RegExp, string])[] = [
 ];
 
 /**
- * The end of an attempt's stderr, as java/howdah/LogKeepingCommitter.java saved it. An id that lacks its
- * number stands for the task's last attempt.
+ * The end of an attempt's stderr, as java/howdah/LogKeepingCommitter.java saved it. Without it, the failure
+ * is still told, in Hadoop's words.
  */
-export async function keptLog(folder: Location, id: string): Promise<string[]> {
-  try {
-    const file = id.endsWith("_")
-      ? (await visibleEntries(folder))
-          .filter(({ location }) => nameOf(location).startsWith(id))
-          .toSorted((a, b) => a.modifiedMs! - b.modifiedMs!)
-          .at(-1)
-      : await storageOf(folder).stat(childOf(folder, id));
-    return file ? (await readText(file)).split("\n").filter(Boolean) : [];
-  } catch {
-    // The failure is still told, in Hadoop's words.
-    return [];
-  }
+export async function keptLog(folder: Location, attemptId: string): Promise<string[]> {
+  const file = await storageOf(folder)
+    .stat(childOf(folder, attemptId))
+    .catch(() => undefined);
+  return file ? (await readText(file).catch(() => "")).split("\n").filter(Boolean) : [];
+}
+
+/** The numbers of a task's attempts that left a log. `idStart` is their id without the number. */
+export async function keptAttempts(folder: Location, idStart: string): Promise<number[]> {
+  const names = (await visibleEntries(folder).catch(() => [])).map(({ location }) => nameOf(location));
+  return names.filter((name) => name.startsWith(idStart)).map((name) => Number(name.slice(idStart.length)));
 }
 
 export interface FailedTask {

@@ -6,7 +6,7 @@ import { displayed } from "../../storage/location.ts";
 import type { Location } from "../../storage/storage.ts";
 import type { AttemptName, Stage } from "../../task/attempt-name.ts";
 import type { ClientLog, ClientNews } from "./client-log.ts";
-import { clientFailure, keptLog, taskFailure } from "./failures.ts";
+import { clientFailure, keptAttempts, keptLog, taskFailure } from "./failures.ts";
 import { isLocalJob } from "./submit.ts";
 
 /** Hadoop's reducers spend the first third of their progress on copying, while mappers may still run. */
@@ -22,8 +22,8 @@ export class Story {
   /** Hadoop numbers map tasks from the largest split down. */
   readonly #splitsByNumber: readonly PlannedSplit[];
   readonly #told = new Set<string>();
-  /** The last one of each task, by its attempts' ids less their numbers. */
-  readonly #diagnostics = new Map<string, readonly string[]>();
+  /** Each task's last attempt that the client printed, by its id without the number. */
+  readonly #lastFailed = new Map<string, { number: number; diagnostics: readonly string[] }>();
   #telling = Promise.resolve();
 
   constructor(plan: Plan, logs: Location, tell: (event: JobEvent) => void) {
@@ -62,7 +62,7 @@ export class Story {
     if (!outcome) return clientFailure("job", "Hadoop's client ended before the job did.", remarks);
     const task = /Task failed task(_\w+)/.exec(outcome.reason)?.[1];
     const failure = task
-      ? await this.#explain(`attempt${task}_`)
+      ? await this.#tellLastAttempt(`attempt${task}_`)
       : clientFailure(
           "job",
           `The job was ${outcome.state.toLowerCase()} on the cluster: ${outcome.reason}`,
@@ -80,12 +80,10 @@ export class Story {
     } else if (news.kind === "progress") {
       this.#progress(news.map, news.reduce);
     } else {
-      const attempt = this.#attemptNamed(news.attemptId);
-      this.#diagnostics.set(news.attemptId.replace(/\d+$/, ""), news.diagnostics);
-      const failure = await this.#explain(news.attemptId);
-      this.start(attempt.stage);
-      // The client does not print a task's last attempt.
-      this.#tell({ kind: "attempt-failed", attempt, failure, willRetry: true });
+      const { attemptId, diagnostics } = news;
+      const number = this.#attemptNamed(attemptId).attempt;
+      this.#lastFailed.set(attemptId.replace(/\d+$/, ""), { number, diagnostics });
+      await this.#tellFailed(attemptId, diagnostics, true);
     }
   }
 
@@ -100,15 +98,22 @@ export class Story {
     this.#tell({ kind: "stage-progress", stage: "reduce", share: reduce });
   }
 
-  /** `id` is an attempt's, or lacks the number to stand for a task's last. */
-  async #explain(id: string): Promise<Failure> {
-    const { stage, task } = this.#attemptNamed(id);
+  /** The client does not print the attempt that ends a job, so the one before it must speak for Hadoop. */
+  async #tellLastAttempt(idStart: string): Promise<Failure> {
+    const { number = -1, diagnostics = [] } = this.#lastFailed.get(idStart) ?? {};
+    const last = Math.max(number + 1, ...(await keptAttempts(this.#logs, idStart)));
+    return this.#tellFailed(idStart + last, diagnostics, false);
+  }
+
+  async #tellFailed(id: string, diagnostics: readonly string[], willRetry: boolean): Promise<Failure> {
+    const attempt = this.#attemptNamed(id);
+    const { stage, task } = attempt;
     const split = stage === "map" ? this.#plan.map.splits.find((each) => each.task === task) : undefined;
-    return taskFailure(this.#plan, {
-      place: `${stage} task ${task}${split ? `, reading ${displayed(split.file)}` : ""}`,
-      stderr: await keptLog(this.#logs, id),
-      diagnostics: this.#diagnostics.get(id.replace(/\d+$/, "")) ?? [],
-    });
+    const place = `${stage} task ${task}${split ? `, reading ${displayed(split.file)}` : ""}`;
+    const failure = taskFailure(this.#plan, { place, stderr: await keptLog(this.#logs, id), diagnostics });
+    this.start(stage);
+    this.#tell({ kind: "attempt-failed", attempt, failure, willRetry });
+    return failure;
   }
 
   #attemptNamed(id: string): AttemptName {

@@ -1,20 +1,17 @@
 // A Streaming job goes to Hadoop as itself, so the nodes need no Node.js.
-import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { basename, isAbsolute, resolve } from "node:path";
 import { usageError } from "../../base/errors.ts";
 import type { Configuration } from "../../config/configuration.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { configurationOf } from "../../plan/settings.ts";
 import { localLocation, resolveLocation } from "../../storage/location.ts";
 import type { Location } from "../../storage/storage.ts";
-import type { Role, Script, Step, StreamingSpec } from "../../streaming/spec.ts";
+import type { Role, Step, StreamingSpec } from "../../streaming/spec.ts";
 import { qualified } from "./class-names.ts";
-import { EXIT_MARK } from "./failures.ts";
+import { ScriptLauncher, nonAsciiProperties } from "./script-launcher.ts";
 import type { Staging } from "./staging.ts";
 import { splitProperties, streamingInputs } from "./streaming-inputs.ts";
 import type { Submission } from "./submission.ts";
-import { START, packTaskFolder } from "./task-folder.ts";
+import { packTaskFolder } from "./task-folder.ts";
 
 const CUTS = "mapreduce.totalorderpartitioner.path";
 const CLASS_PROPERTIES = [
@@ -41,8 +38,9 @@ export async function streamingSubmission(request: StreamingSubmissionRequest): 
     combiner: usableCombiner(program, conf, warn),
     reducer: program.reducer,
   };
+  const scripts = new ScriptLauncher(warn);
   const stepOptions = (Object.entries(steps) as [Role, Step | undefined][]).flatMap(([role, step]) => {
-    if (step?.kind === "script") return [`-${role}`, `${START} ${role} ${commandOnNodes(step, warn)}`];
+    if (step?.kind === "script") return [`-${role}`, scripts.commandOf(step)];
     const given = commands[role];
     if (!step || !given) return [];
     if (given.toLowerCase() !== "aggregate") return [`-${role}`, qualified(given)];
@@ -63,8 +61,8 @@ export async function streamingSubmission(request: StreamingSubmissionRequest): 
   const archives = await packTaskFolder({
     localFolder,
     shipped: plan.shipped,
-    environment: Object.fromEntries(exported),
-    launch: launchLines(program),
+    environment: { ...nonAsciiProperties(plan), ...Object.fromEntries(exported) },
+    launch: scripts.lines(program.failsOnNonZeroExit),
   });
   return {
     // Every property becomes a variable, and Linux refuses a long one, such as a list of many inputs.
@@ -91,14 +89,6 @@ export async function streamingSubmission(request: StreamingSubmissionRequest): 
     ],
     inputs: cuts ? [...inputs.copied, cuts] : inputs.copied,
   };
-}
-
-/** Hadoop fails a command that succeeds with input unread, and the local runner does not. */
-function launchLines({ failsOnNonZeroExit }: StreamingSpec): string {
-  const onFailure = failsOnNonZeroExit
-    ? `{ status=$?; printf '\\n${EXIT_MARK}%s %s\\n' "$role" $status >&2; exit $status; }`
-    : "true";
-  return `role=$1\nshift\n"$@" || ${onFailure}\ncat >/dev/null`;
 }
 
 function refuseExtensions(
@@ -130,32 +120,6 @@ function usableCombiner(
   if (combiner.outputRule.keyFields === cutAt) return combiner;
   warn("The combiner is left out on the cluster, where it would break up the mapper's keys.");
   return undefined;
-}
-
-/** The words that the local runner would start, less the places where this machine keeps its programs. */
-function commandOnNodes({ role, command, argv }: Script, warn: (text: string) => void): string {
-  const typed = command.split(/[\s'"]+/);
-  const words = argv.map((word) => {
-    if (!isAbsolute(word)) return word;
-    const above = typed.find((each) => each.includes("../") && resolve(each) === word);
-    if (above) {
-      throw usageError(
-        `The ${role} names ${above}, which a cluster's nodes do not have.`,
-        `Add -files ${above}, and call it ${basename(above)}.`,
-      );
-    }
-    if (!command.includes(word)) return typed.find(Boolean) === basename(word) ? basename(word) : word;
-    const isOwn = [process.cwd(), homedir()].some((folder) => word.startsWith(`${folder}/`));
-    if (isOwn && existsSync(word))
-      warn(
-        `The ${role} names ${word}. Unless every node has that path, ship it with -files and call it ${basename(word)}.`,
-      );
-    return word;
-  });
-  // Hadoop parts words at spaces and quotes, and has no escapes.
-  return words
-    .map((word) => (/[\s'"]/.test(word) ? (word.includes("'") ? `"${word}"` : `'${word}'`) : word))
-    .join(" ");
 }
 
 function cutsFile({ shipped }: Plan, conf: Configuration): Location {

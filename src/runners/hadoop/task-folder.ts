@@ -13,7 +13,7 @@ import { fileUri } from "./submission.ts";
 const LINK = ".howdah";
 export const START = `/bin/sh ${LINK}/start`;
 /** The container's own folder, and the archive's, as the script's last lines can name them. */
-export const CONTAINER = '"$container"';
+export const CONTAINER = '"$howdah_container"';
 export const UNPACKED = `${CONTAINER}/${LINK}`;
 
 export interface TaskFolderRequest {
@@ -49,7 +49,7 @@ export async function packTaskFolder(request: TaskFolderRequest): Promise<string
   const topNames = new Set(files.map(({ name }) => name.split("/")[0]!));
   const script = [
     "set -e",
-    "container=$PWD",
+    "howdah_container=$PWD",
     `mkdir -p "${LINK}-$mapreduce_task_attempt_id"`,
     `cd "${LINK}-$mapreduce_task_attempt_id"`,
     // A combiner starts in the folder of its task's mapper.
@@ -78,5 +78,5 @@ export async function packTaskFolder(request: TaskFolderRequest): Promise<string
 function regionalSettings(): Record<string, string> {
   const locale = Object.entries(process.env).filter(([name]) => /^(LANG|LC_[A-Z]+)$/.test(name));
   const zone = process.env.TZ ?? new Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
-  return { LANG: "", ...Object.fromEntries(locale), TZ: zone };
+  return { LANG: "", LC_ALL: "", ...Object.fromEntries(locale), TZ: zone };
 }
