@@ -120,8 +120,11 @@ function receivedRange(length: number): ByteSource {
 function sendRuns({ file, runs, largestRecord }: MapOutput, sendParcel: SendParcel): void {
   for (let at = 0; at < runs.length; at += 3) {
     const [partition, offset, bytes] = [runs[at]!, runs[at + 1]!, runs[at + 2]!];
-    sendParcel(partition, Parcel.runStart, String(largestRecord));
-    for (const chunk of readRange(file, offset, bytes)) sendParcel(partition, Parcel.runBytes, "", chunk);
+    sendParcel(partition, Parcel.runStart, JSON.stringify({ bytes, largestRecord }));
+    // Up to the next run, so that the checksums behind the records go too.
+    const end = runs[at + 4] ?? statSync(file).size;
+    for (const chunk of readRange(file, offset, end - offset))
+      sendParcel(partition, Parcel.runBytes, "", chunk);
   }
 }
 

@@ -9,7 +9,7 @@ import { receive, send, uint32 } from "./wire.ts";
 export const Parcel = {
   /** Hadoop throws away the output of a reducer that got no input. */
   wake: 0,
-  /** The label is the size of the run's largest record. */
+  /** The label has the run's sizes, as JSON. */
   runStart: 1,
   runBytes: 2,
   /** Bytes of the output file that the label names: a mapper that has reducers cannot write one. */
@@ -38,18 +38,17 @@ export function parcelSender(task: number, partitions: number): SendParcel {
 /** Saves a partition's runs in `file`, in the order to merge them, and passes the rest on to the output. */
 export function receiveParcels(file: string, outcomesName: string): Run[] {
   using spool = new LocalFile(file, "w");
-  const runs: { -readonly [Field in keyof Run]: Run[Field] }[] = [];
+  const runs: Run[] = [];
   let offset = 0;
   for (let parcel = receive(); parcel; parcel = receive()) {
     const { key, value } = parcel;
     const [kind, label] = [key[KIND_AT], key.subarray(KIND_AT + 1)];
     if (kind === Parcel.file) send(label, value);
     if (kind === Parcel.outcome) send(Buffer.from(outcomesName), value);
-    if (kind === Parcel.runStart) runs.push({ file, offset, bytes: 0, largestRecord: Number(label) });
+    if (kind === Parcel.runStart) runs.push({ ...(JSON.parse(label.toString()) as Run), file, offset });
     if (kind === Parcel.runBytes) {
       spool.write(value, offset);
       offset += value.length;
-      runs.at(-1)!.bytes += value.length;
     }
   }
   return runs;
