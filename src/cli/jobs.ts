@@ -1,9 +1,10 @@
 import { usageError } from "../base/errors.ts";
 import { writeStdout } from "../base/stdio.ts";
 import { plural } from "../base/units.ts";
-import { jobNamed } from "../history/lookup.ts";
+import { jobNamed, stepsOf } from "../history/lookup.ts";
 import { prune } from "../history/prune.ts";
 import { listJobs, readView } from "../history/registry.ts";
+import type { JobView } from "../history/view.ts";
 import { parseCommand } from "./history-command.ts";
 import { describeJob, jobAsJson, jobTable, recordAsJson } from "./job-description.ts";
 import { printLines } from "./terminal.ts";
@@ -39,9 +40,16 @@ export async function run(args: readonly string[]): Promise<number> {
   if (name === undefined) list(options.has("--json"), options.has("--all"));
   else if (options.has("--html"))
     writeStdout(await (await import("../monitor/report.ts")).report(jobNamed(name)));
-  else if (options.has("--json")) printJson(jobAsJson(readView(jobNamed(name))));
-  else print(describeJob(readView(jobNamed(name))));
+  else if (options.has("--json")) printJson(jobAsJson(viewOf(name)));
+  else print(describeJob(viewOf(name)));
   return 0;
+}
+
+/** A flow's counters are those of its steps together. */
+function viewOf(name: string): JobView {
+  const view = readView(jobNamed(name));
+  for (const step of stepsOf(view)) view.counters.addAll(readView(step).counters.list());
+  return view;
 }
 
 function list(isJson: boolean, showsAll: boolean): void {

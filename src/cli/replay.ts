@@ -5,6 +5,7 @@ import { COUNTER, Counters, userCounters } from "../base/counters.ts";
 import { HowdahError, errorCode, usageError } from "../base/errors.ts";
 import { shellQuote } from "../base/shell-quote.ts";
 import { formatCount, plural } from "../base/units.ts";
+import { howdahHome } from "../config/home.ts";
 import { configure } from "../hadoop/configure.ts";
 import { type Setup, fullAttemptId } from "../history/format.ts";
 import { lastFailure } from "../history/insight.ts";
@@ -131,7 +132,13 @@ function findAttempt([first, second]: readonly string[]): { view: JobView; attem
 }
 
 /** Gives this process the job's folder, variables and settings. Returns what unmasks a plan. */
-async function enterJob({ folder, environment, plan }: Setup): Promise<(plan: Plan) => Plan> {
+async function enterJob(setup: Setup): Promise<(plan: Plan) => Plan> {
+  // A weak password may be a part of a path, and is then masked there too.
+  const { folder, environment } = reveal(
+    { ...setup, plan: undefined },
+    (name) => process.env[variableName(name)] ?? "",
+  );
+  process.env.HOWDAH_HOME = howdahHome();
   if (existsSync(folder)) process.chdir(folder);
   for (const name of Object.keys(process.env)) if (isDecisive(name)) delete process.env[name];
   Object.assign(process.env, environment);
@@ -152,7 +159,7 @@ async function enterJob({ folder, environment, plan }: Setup): Promise<(plan: Pl
     );
   }
 
-  await configure({ pairs: revealed(plan!).settings.map(({ name, value }) => [name, value]) });
+  await configure({ pairs: revealed(setup.plan!).settings.map(({ name, value }) => [name, value]) });
   return revealed;
 }
 

@@ -5,9 +5,9 @@ import type { Stage } from "../task/attempt-name.ts";
 import type { AttemptKey, JobState } from "./format.ts";
 import { type AttemptView, type JobView, counterOf } from "./view.ts";
 
-const STRAGGLER_FACTOR = 3;
+const STRAGGLER_FACTOR = 2;
 const STRAGGLER_MARGIN_MS = 1000;
-const HOT_KEYS = 8;
+const HOT_KEYS = 5;
 
 export const STAGES = ["map", "reduce"] as const;
 
@@ -63,7 +63,7 @@ export function median(values: readonly number[]): number | undefined {
   return Float64Array.from(values).toSorted()[(values.length - 1) >> 1];
 }
 
-/** The attempts that take several times as long as their stage's usual one. */
+/** The attempts that take over twice as long as their stage's usual one. */
 export function stragglers(view: JobView, atMs: number): Set<AttemptKey> {
   const found = new Set<AttemptKey>();
   for (const stage of STAGES) {

@@ -27,6 +27,7 @@ export class CommandRecorder {
   readonly #secrets = new Secrets();
   readonly #producers = new Map<Location, string>();
   #flow: { readonly id: string; readonly recording: JobRecording } | undefined;
+  readonly #running = new Set<JobRecording>();
   #shouldPrune = false;
   #replayable: string | undefined;
 
@@ -49,14 +50,14 @@ export class CommandRecorder {
 
     let isLocal = true;
     let lastFailed: string | undefined;
-    let hasEnded = false;
     return (event) => {
-      if (hasEnded) return;
+      if (!this.#running.has(recording)) return;
       recording.note(event);
       if (event.kind === "submitted") isLocal = false;
       if (event.kind === "attempt-failed" && !event.willRetry) lastFailed = attemptId(event.attempt);
-      hasEnded = event.kind === "job-succeeded" || event.kind === "job-failed";
-      if (hasEnded) this.#shouldPrune ||= recording.writer.shouldPrune;
+      if (event.kind !== "job-succeeded" && event.kind !== "job-failed") return;
+      this.#running.delete(recording);
+      this.#shouldPrune ||= recording.writer.shouldPrune;
       if (event.kind === "job-failed" && isLocal && recording.writer.isIntact)
         this.#replayable ??= lastFailed;
     };
@@ -64,8 +65,11 @@ export class CommandRecorder {
 
   /** Call once, when the command's last job has ended. Returns next steps to show with a failure. */
   async close(failure?: Failure): Promise<string[]> {
-    if (failure) this.#flow?.recording.note({ kind: "job-failed", failure });
-    else this.#flow?.recording.writer.end(undefined);
+    for (const recording of this.#running) {
+      if (failure) recording.note({ kind: "job-failed", failure });
+      else recording.writer.end(undefined);
+    }
+    this.#running.clear();
     if (this.#shouldPrune) (await import("./prune.ts")).prune();
     return this.#replayable && failure?.kind !== "interrupted"
       ? [`To run this task again by itself: howdah replay ${this.#replayable}`]
@@ -97,6 +101,7 @@ export class CommandRecorder {
     recording.writer.add({ kind: "setup", ...setup });
     recording.writer.flush();
     this.jobIds.push(given.jobId);
+    this.#running.add(recording);
     return recording;
   }
 

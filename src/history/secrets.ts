@@ -1,3 +1,4 @@
+import type { CounterList } from "../base/counters.ts";
 import { looksSecret } from "../config/secrets.ts";
 
 /** A shorter value turns up by chance, so it is masked only where its name or its place gives it away. */
@@ -7,6 +8,19 @@ const CREDENTIALS = /\b((?:Bearer|Authorization: ?Basic) )([\w.~+/=-]{8,})/g;
 /** A name in `NAME=VALUE`, `NAME: VALUE`, `"NAME": "VALUE"` or `--NAME VALUE`. */
 const NAME = /(?<![\w.-])(?:[\w.-]+(?:=|"?: ?(?!\/\/))|-[\w.-]+ +(?!-))/g;
 const VALUE = /"([^"]+)"|'([^']+)'|([^\s&;'"]+)/y;
+const CREDENTIAL_SIGNS = ["@", "Bearer ", "Basic "];
+/** The fields of an entry that hold only Howdah's own words and numbers, which a weak password may equal. */
+const OWN_FIELDS = new Set([
+  "kind",
+  "type",
+  "state",
+  "stage",
+  "jobId",
+  "flowId",
+  "needs",
+  "attempt",
+  "values",
+]);
 const MARK = /<hidden:([\w.-]+)>/g;
 
 /**
@@ -14,35 +28,36 @@ const MARK = /<hidden:([\w.-]+)>/g;
  * for it. A value that was found once is masked wherever it turns up later, as in a script's stderr.
  */
 export class Secrets {
-  readonly #names = new Map<string, string>();
-  #recognisable: { readonly value: string; readonly escaped: string }[] = [];
+  /** By value. */
+  readonly #marks = new Map<string, string>();
+  /** Longest first. */
+  readonly #recognisable: { readonly text: string; readonly escaped: string; readonly mark: string }[] = [];
 
   /** Returns the mark. Different values of one name get different marks. */
   hide(name: string, value: string): string {
     if (value === "" || value.includes("<hidden:")) return value;
-    if (!this.#names.has(value)) {
-      const plain = name.replace(/^-+/, "").replace(/[^\w.-]/g, "_");
-      const isTaken = [...this.#names.values()].includes(plain);
-      this.#names.set(value, isTaken ? `${plain}_${this.#names.size}` : plain);
-      if (value.length >= RECOGNISABLE_LENGTH) {
-        const found = { value, escaped: JSON.stringify(value).slice(1, -1) };
-        this.#recognisable = [...this.#recognisable, found].toSorted(
-          (a, b) => b.value.length - a.value.length,
-        );
-      }
+    const known = this.#marks.get(value);
+    if (known) return known;
+    const plain = name.replace(/^-+|[^\w.-]/g, "");
+    const isTaken = [...this.#marks.values()].includes(`<hidden:${plain}>`);
+    const mark = `<hidden:${isTaken ? `${plain}_${this.#marks.size}` : plain}>`;
+    this.#marks.set(value, mark);
+    // A log holds a key of many lines one line at a time.
+    for (const text of new Set([value, ...value.split("\n").map((line) => line.trim())])) {
+      if (text.length >= RECOGNISABLE_LENGTH)
+        this.#recognisable.push({ text, escaped: JSON.stringify(text).slice(1, -1), mark });
     }
-    return `<hidden:${this.#names.get(value)}>`;
+    this.#recognisable.sort((a, b) => b.text.length - a.text.length);
+    return mark;
   }
 
   inValue(name: string, value: string): string {
-    return looksSecret(name) || (this.#names.has(value) && value.length >= RECOGNISABLE_LENGTH)
-      ? this.hide(name, value)
-      : this.inText(value);
+    return looksSecret(name) ? this.hide(name, value) : this.inText(value);
   }
 
   /** For a command or a setting's value. */
   inText(text: string): string {
-    if (!/[=: ]/.test(text)) return text;
+    if (!text.includes("=") && !text.includes(":") && !text.includes(" ")) return text;
     let [masked, done] = ["", 0];
     for (const { 0: lead, index } of text.matchAll(NAME)) {
       const name = lead.replace(/[=": ]+$/, "");
@@ -50,7 +65,8 @@ export class Secrets {
       VALUE.lastIndex = index + lead.length;
       const [, double, single, bare] = VALUE.exec(text) ?? [];
       const value = double ?? single ?? bare;
-      if (value === undefined) continue;
+      // `token=$1` and `token=line.split()` are code.
+      if (value === undefined || value.startsWith("$") || bare?.includes("(")) continue;
       const start = index + lead.length + (bare === undefined ? 1 : 0);
       masked += text.slice(done, start) + this.hide(name, value);
       done = start + value.length;
@@ -70,23 +86,36 @@ export class Secrets {
     });
   }
 
-  /** JSON with no known secret in it, and no password in a URL. */
-  stringify(data: unknown): string {
-    const json = JSON.stringify(data);
+  /** An entry as JSON, with no known secret in it and no password in a URL. */
+  stringify(entry: object): string {
+    const json = JSON.stringify(entry);
     const found = this.#recognisable.filter(({ escaped }) => json.includes(escaped));
-    if (found.length === 0 && !/@|Bearer |Authorization:/.test(json)) return json;
-    return JSON.stringify(data, (key, value: unknown) => {
-      if (typeof value !== "string" || key === "kind") return value;
-      const known = found.reduce(
-        (text, secret) =>
-          outsideMarks(text, (part) => part.replaceAll(secret.value, this.hide("", secret.value))),
-        value,
+    if (found.length === 0 && !CREDENTIAL_SIGNS.some((sign) => json.includes(sign))) return json;
+    const mask = (text: string): string =>
+      withoutCredentials(
+        found.reduce(
+          (rest, secret) => outsideMarks(rest, (part) => part.replaceAll(secret.text, secret.mark)),
+          text,
+        ),
+        (name, secret) => (secret.includes("<hidden:") ? secret : `<hidden:${name}>`),
       );
-      return withoutCredentials(known, (name, secret) =>
-        secret.includes("<hidden:") ? secret : `<hidden:${name}>`,
-      );
+    const masked = Object.entries(entry).map(([field, value]: [string, unknown]) => {
+      if (field === "counters")
+        return [
+          field,
+          (value as CounterList).map(([group, name, count]) => [mask(group), mask(name), count]),
+        ];
+      return [field, OWN_FIELDS.has(field) ? value : mapTexts(value, mask)];
     });
+    return JSON.stringify(Object.fromEntries(masked));
   }
+}
+
+function mapTexts(data: unknown, change: (text: string) => string): unknown {
+  if (typeof data === "string") return change(data);
+  if (typeof data !== "object" || data === null) return data;
+  if (Array.isArray(data)) return data.map((item) => mapTexts(item, change));
+  return Object.fromEntries(Object.entries(data).map(([name, value]) => [name, mapTexts(value, change)]));
 }
 
 function outsideMarks(text: string, change: (part: string) => string): string {

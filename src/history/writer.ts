@@ -75,7 +75,7 @@ export class LogWriter {
       // Masked before it is cut, since half a secret would not be recognised.
       failure:
         failure &&
-        (JSON.parse(this.#options.secrets.stringify(failure.message)) as string).slice(0, FAILURE_LENGTH),
+        (JSON.parse(this.#options.secrets.stringify(failure)) as Failure).message.slice(0, FAILURE_LENGTH),
     });
     if (this.#descriptor !== undefined) closeSync(this.#descriptor);
     this.#descriptor = undefined;

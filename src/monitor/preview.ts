@@ -4,14 +4,14 @@ import { shellQuote } from "../base/shell-quote.ts";
 import { KIB } from "../base/units.ts";
 import { codecOf } from "../codecs/codec.ts";
 import type { JobRecord } from "../history/format.ts";
-import { readEntries } from "../history/registry.ts";
+import { listJobs, readEntries } from "../history/registry.ts";
 import { EMBEDDED, isEmbedded, isHidden, isLocal, nameOf, pathOf, pathWithin } from "../storage/location.ts";
 import type { FileInfo, Location } from "../storage/storage.ts";
 import { storageOf } from "../storage/stores.ts";
 import type { Preview } from "./api.ts";
 
 const PREVIEW_BYTES = 16 * KIB;
-const PREVIEW_LINES = 20;
+const PREVIEW_LINES = 10;
 const LINE_LENGTH = 400;
 const MAX_DEPTH = 3;
 /** Some file systems round dates up to two seconds. */
@@ -24,14 +24,15 @@ export async function previewOf(job: JobRecord): Promise<Preview> {
   const folder = folderOf(job);
   if (!folder) return { note: `To print it: howdah fs -text ${shellQuote(`${job.output}/part-*`)}` };
   try {
-    if ((await storageOf(folder).stat(folder))?.kind !== "folder")
+    const info = await storageOf(folder).stat(folder);
+    if (info?.kind !== "folder" || info.isLink)
       return {
         note: job.flowId
           ? "A step's output is removed when its flow ends."
           : "The output is no longer there.",
       };
     const files = await filesIn(folder, MAX_DEPTH);
-    if (files.some(({ modifiedMs = 0 }) => modifiedMs > job.finishedMs! + CLOCK_SLACK_MS))
+    if (wasReplaced(job) || files.some(({ modifiedMs = 0 }) => modifiedMs > job.finishedMs! + CLOCK_SLACK_MS))
       return { note: "The output has been changed or replaced since this job wrote it." };
     const first = files.find(({ bytes }) => bytes > 0);
     if (!first) return { note: "The output is empty." };
@@ -48,6 +49,12 @@ export async function previewOf(job: JobRecord): Promise<Preview> {
   } catch (error) {
     return { note: `The output cannot be read: ${toFailure(error).message}` };
   }
+}
+
+function wasReplaced({ output, finishedMs }: JobRecord): boolean {
+  return listJobs().some(
+    (other) => other.output === output && other.state === "SUCCEEDED" && other.finishedMs! > finishedMs!,
+  );
 }
 
 /** Absent for a remote store, which the monitor never contacts. In a trial run every HDFS was the embedded one. */

@@ -26,7 +26,20 @@ export function OutputPreview({ view }: { view: JobView }): VNode {
       title="Output"
       aside={`the start of ${folder}/${value.file} · ${formatBytes(value.bytes)} in ${plural(value.files, "file")}`}
     >
-      <pre tabIndex={0}>{value.lines.join("\n")}</pre>
+      <div class="scrolls preview" tabIndex={0}>
+        <table class="mono">
+          <tbody>
+            {value.lines.map((line, at) => (
+              <tr key={at}>
+                <td class="number muted">{at + 1}</td>
+                {line.split("\t").map((field) => (
+                  <td>{field}</td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </div>
     </Card>
   );
 }
@@ -45,7 +58,7 @@ export function Messages({ view }: { view: JobView }): VNode | null {
                 <td class="tight">
                   {attempt && <a href={linkTo(view.record.jobId, key)}>{attemptLabel(attempt)}</a>}
                 </td>
-                <td class="wrap">{text}</td>
+                <td class="wrap wide">{text}</td>
                 <td class="number muted">{duration(atMs)}</td>
               </tr>
             );

@@ -139,7 +139,7 @@ export function Reducers({ view, reducers }: ReducerProps): VNode {
 }
 
 export function HotKeys({ view, reducers }: ReducerProps): VNode | null {
-  const keys = hottestKeys(reducers).slice(0, 5);
+  const keys = hottestKeys(reducers);
   const total = Number(view.counters.get(COUNTER.reduceInputRecords));
   if (keys.length === 0) return null;
   const isWhole = view.record.state === "SUCCEEDED" && total > 0;
@@ -168,7 +168,7 @@ export function HotKeys({ view, reducers }: ReducerProps): VNode | null {
 export function Memory({ view }: { view: JobView }): VNode | null {
   const peaks = STAGES.flatMap((stage) => hungriest(view, stage) ?? []);
   if (peaks.length === 0) return null;
-  const most = Math.max(...peaks.map(({ memoryBytes }) => memoryBytes!));
+
   const hasLimit = peaks.some(({ memoryLimitBytes }) => memoryLimitBytes);
   return (
     <Card
@@ -179,17 +179,14 @@ export function Memory({ view }: { view: JobView }): VNode | null {
         <tbody>
           {peaks.map((attempt) => {
             const { key, stage, memoryBytes = 0, memoryLimitBytes } = attempt;
-            const share = memoryBytes / (memoryLimitBytes ?? most);
-            const tone =
-              !memoryLimitBytes || share < TIGHT_MEMORY_SHARE ? stage : share < 1 ? "slow" : "failed";
+            const share = memoryBytes / (memoryLimitBytes ?? Infinity);
+            const tone = share < TIGHT_MEMORY_SHARE ? stage : share < 1 ? "slow" : "failed";
             return (
               <tr key={key}>
                 <th scope="row">
                   <a href={linkTo(view.record.jobId, key)}>{attemptLabel(attempt)}</a>
                 </th>
-                <td class="grow">
-                  <Bar share={share} tone={tone} />
-                </td>
+                <td class="grow">{memoryLimitBytes && <Bar share={share} tone={tone} />}</td>
                 <td class="number">
                   {formatBytes(memoryBytes)}
                   {memoryLimitBytes && <span class="muted"> of {formatBytes(memoryLimitBytes)}</span>}

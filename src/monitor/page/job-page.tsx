@@ -163,16 +163,12 @@ function Tasks({ job }: { job: Job }): VNode {
       </div>
       {hasAttempts && !view.cluster && <Timeline view={view} attempts={attempts} slow={slow} atMs={atMs} />}
       <div class="row">
-        <div class="stack">
-          <Funnel view={view} />
-          <Memory view={view} />
-        </div>
-        {reducers.length > 0 && (
-          <div class="stack">
-            <Reducers view={view} reducers={reducers} />
-            <HotKeys view={view} reducers={reducers} />
-          </div>
-        )}
+        <Funnel view={view} />
+        {reducers.length > 0 && <Reducers view={view} reducers={reducers} />}
+      </div>
+      <div class="row">
+        <Memory view={view} />
+        <HotKeys view={view} reducers={reducers} />
       </div>
       <OutputPreview view={view} />
       {hasAttempts && <AttemptTable view={view} attempts={attempts} slow={slow} atMs={atMs} />}

@@ -130,17 +130,12 @@ export function FailureNote(props: {
 }): VNode {
   const { kind, message, place, record, trace = [], log = [], hints = [] } = props.failure;
   const [cause, ...details] = message.split("\n");
-  const quoted = [
-    ...details,
-    ...(record === undefined ? [] : [`> ${record}`]),
-    ...trace,
-    ...(props.showsLog ? log : []),
-  ];
+  const blocks = [details, record === undefined ? [] : [`> ${record}`], trace, props.showsLog ? log : []];
   return (
     <section class={`notice ${kind === "interrupted" ? "" : "bad"}`} aria-label="Failure">
       <h2>{cause}</h2>
       {place && <p>Where: {place}</p>}
-      {quoted.length > 0 && <pre tabIndex={0}>{quoted.join("\n")}</pre>}
+      {blocks.map((lines) => lines.length > 0 && <pre tabIndex={0}>{lines.join("\n")}</pre>)}
       {hints.map((hint) => (
         <p key={hint}>{hint}</p>
       ))}

@@ -26,7 +26,7 @@ export function shortPath(location: string, folder?: string): string {
 
 export function attemptLabel({ stage, task, number, key }: AttemptView): string {
   const piece = key.split(".")[1];
-  return `${stage} ${task}${piece ? `, piece ${piece}` : ""}${number > 0 ? `, attempt ${number + 1}` : ""}`;
+  return `${stage} ${task}${piece ? `, piece ${piece}` : ""}${number > 0 ? `, retry ${number}` : ""}`;
 }
 
 export function matches(filter: string, ...texts: (string | undefined)[]): boolean {

@@ -44,7 +44,7 @@ export async function replay(request: ReplayRequest): Promise<Replayed | undefin
   const input: TaskInput =
     stage === "map" ? { stage, split: plan.map.splits[0]! } : await reducerInput(solo, plan, request);
   if (saveTo !== undefined) {
-    await saveTask(solo, plan, { attempt, input, folder: saveTo }, view.setup!.environment);
+    await saveTask(solo, plan, { attempt, input, folder: saveTo });
     return undefined;
   }
 

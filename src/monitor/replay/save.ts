@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { usageError } from "../../base/errors.ts";
 import { shellQuote } from "../../base/shell-quote.ts";
+import { isDecisive } from "../../history/setup.ts";
 import type { Plan, ProgramSpec } from "../../plan/plan.ts";
 import type { Script, StreamingSpec } from "../../streaming/spec.ts";
 import { taskVariables } from "../../streaming/variables.ts";
@@ -30,12 +31,7 @@ export function makeSaveFolder(folder: string): void {
  * Writes into the task's folder what its script would be given. The task runs as usual, with a program that
  * only copies its stdin in the script's place, so the bytes are the real ones in any framing.
  */
-export async function saveTask(
-  solo: Solo,
-  plan: Plan,
-  task: SoloTask,
-  inherited: Readonly<Record<string, string>>,
-): Promise<void> {
+export async function saveTask(solo: Solo, plan: Plan, task: SoloTask): Promise<void> {
   const { folder, input, attempt } = task;
   const { spec, script } = scriptOf(plan, attempt.stage);
   const argv = ["/bin/sh", "-c", 'umask 077; exec /bin/cat > "$0"', join(folder, "stdin")] as const;
@@ -46,6 +42,7 @@ export async function saveTask(
     reducer: copier,
     combiner: undefined,
   };
+  const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => isDecisive(name)));
   let variables: Record<string, string | undefined> = {};
   await solo.run({
     ...task,

@@ -1,0 +1,138 @@
+import {
+  appendFileSync,
+  mkdirSync,
+  readFileSync,
+  readdirSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { NO_RETRIES, historyBox, until } from "./support.ts";
+
+test("jobs that ran side by side are listed, described and private", async () => {
+  const box = historyBox({ "in/a": "x\ny\n", "in/b": "x\n", "m.sh": "echo said $map_input_length >&2; cat" });
+  await Promise.all([
+    box.succeed(box.streaming("one", "-mapper", "cat")),
+    box.succeed(box.streaming("two", "-mapper", "cat")),
+  ]);
+  await box.succeed(box.streaming("out", "-D", "mapreduce.job.name=third", "-mapper", "sh m.sh"));
+  expect((await box.json()).map(({ name, status }) => `${name} ${status}`)).toEqual([
+    "third succeeded",
+    "streamjob succeeded",
+    "streamjob succeeded",
+  ]);
+  const job = await box.json("last");
+  expect(job.counters["Map-Reduce Framework"]["Map input records"]).toBe(3);
+  expect(job.settings).toContainEqual({ name: "mapreduce.job.name", value: "third", source: "-D" });
+  expect(job.attempts.map(({ split, status }) => [split?.length, status])).toEqual([
+    [4, "succeeded"],
+    [2, "succeeded"],
+    [undefined, "succeeded"],
+  ]);
+  expect((await box.howdah("jobs", job.jobId)).stdout).toMatch(/Map +2 of 2 tasks.*3 records in/);
+  expect((await box.howdah("logs", "last")).stdout).toContain(
+    `==> ${job.attempts[0].attemptId} <==\nsaid 4\n`,
+  );
+  expect((await box.howdah("logs", "last", "m1")).stdout).toBe("said 2\n");
+  expect(await box.howdah("logs", "last", "m7")).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("no attempt m7"),
+  });
+  expect(await box.howdah("jobs", "job_1_1")).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("no job job_1_1"),
+  });
+  expect(statSync(join(box.home, "jobs")).mode & 0o777).toBe(0o700);
+  expect(statSync(join(box.home, "jobs", `${job.jobId}.jsonl`)).mode & 0o777).toBe(0o600);
+});
+
+test("logs --follow prints as the job runs, and a crash leaves a readable log", async () => {
+  const box = historyBox({ "in/a": "x\n" });
+  box.write("m.sh", `echo first >&2; ${box.gate("go")}; echo second >&2; ${box.gate("end")}`);
+  const job = box.launch(box.streaming("out", "-mapper", "sh m.sh"));
+  await until(() => expect(readdirSync(join(box.home, "jobs"))).toHaveLength(1));
+  const follower = box.launch(["logs", "last", "m0", "--follow"]);
+  await until(() => expect(follower.output.stdout).toBe("first\n"));
+  box.write("go", "");
+  await until(() => expect(follower.output.stdout).toBe("first\nsecond\n"));
+  job.child.kill("SIGKILL");
+  expect((await follower.done).status).toBe(0);
+  box.write("end", "");
+
+  appendFileSync(join(box.home, "jobs", readdirSync(join(box.home, "jobs"))[0]!), '{"kind":"standing","sta');
+  expect(await box.json("last")).toMatchObject({
+    status: "failed",
+    failure: { message: "Its process ended before the job did." },
+    attempts: [{ status: "killed", hasLog: true }],
+  });
+});
+
+test("no secret reaches the history, and a replay asks for those that it needs", async () => {
+  const box = historyBox({
+    "in/a": "x\n",
+    "m.sh":
+      'echo "$DB_PASSWORD $DB_URL $1 $OUTER_TOKEN" >&2; echo "$DB_PASSWORD $DB_URL $1"; exit ${FAIL:-0}',
+  });
+  const args = ["-cmdenv", "DB_PASSWORD=hunter22", "-cmdenv", "DB_URL=pg://ann:swordfish@db/x"];
+  const job = [
+    ...NO_RETRIES,
+    "-D",
+    "my.secret=opensesame",
+    ...args,
+    "-mapper",
+    "sh m.sh --api-key=k3yk3yk3y",
+  ];
+  const env = { OUTER_TOKEN: "outer-value", UNRELATED: "unrelated-value", FAIL: "1" };
+  expect((await box.launch(box.streaming("out", ...job), env).done).status).toBe(1);
+  const [file] = readdirSync(join(box.home, "jobs"));
+  const stored = readFileSync(join(box.home, "jobs", file!), "utf8");
+  expect(stored).not.toMatch(/hunter22|swordfish|opensesame|k3yk3y|outer-value|unrelated-value/);
+  expect((await box.howdah("logs", "last")).stdout).toContain(
+    "<hidden:DB_PASSWORD> pg://ann:<hidden:URL_PASSWORD>@db/x",
+  );
+
+  const refused = await box.howdah("replay", "last");
+  expect(refused.status).toBe(1);
+  for (const name of ["DB_PASSWORD", "URL_PASSWORD", "my_secret", "api_key"])
+    expect(refused.stderr).toContain(`${name}=...`);
+  const given = { DB_PASSWORD: 'a"b', URL_PASSWORD: "c", my_secret: "", api_key: "d" };
+  expect((await box.succeed(["replay", "last"], given)).stdout).toBe('a"b pg://ann:c@db/x --api-key=d\t\n');
+});
+
+test("a long log keeps its start and its end", async () => {
+  const box = historyBox({ "in/a": "x\n", "m.sh": "seq -f '%0100g' 30000 >&2" });
+  await box.succeed(box.streaming("out", "-mapper", "sh m.sh", "--quiet"));
+  const lines = (await box.howdah("logs", "last", "m0")).stdout.trimEnd().split("\n");
+  const gap = lines.findIndex((line) => line.endsWith("lines not kept]"));
+  expect([Number(lines[0]), Number(lines[gap - 1]), Number(lines.at(-1))]).toEqual([1, gap, 30_000]);
+  expect(Number(lines[gap]!.replace(/\D/g, "")) + lines.length - 1).toBe(30_000);
+  expect(lines.join("\n").length).toBeLessThan(1.1 * 2 ** 20);
+});
+
+test("old and surplus jobs are forgotten, and a log of another version is passed over", async () => {
+  const box = historyBox();
+  const folder = join(box.home, "jobs");
+  mkdirSync(folder, { recursive: true });
+  const file = (number: number) => join(folder, `job_${10_000 + number}_0001.jsonl`);
+  for (let number = 0; number < 1005; number++) {
+    const header = { version: number === 1004 ? 2 : 1, jobId: `job_${10_000 + number}_0001`, startedMs: 0 };
+    const standing = { kind: "standing", state: "SUCCEEDED", finishedMs: 1 };
+    writeFileSync(file(number), `${JSON.stringify(header)}\n${JSON.stringify(standing)}\n`);
+  }
+  utimesSync(file(1003), 0, 0);
+  const ids = (await box.json()).map(({ jobId }) => jobId);
+  expect([ids[0], ids.at(-1), ids.length]).toEqual(["job_11002_0001", "job_10005_0001", 998]);
+  expect(readdirSync(folder)).toHaveLength(999);
+});
+
+test("a job runs where no history can be written, and then offers no replay", async () => {
+  const box = historyBox({ "in/a": "x\n", file: "" });
+  const env = { HOWDAH_HOME: box.path("file/home") };
+  await box.succeed(box.streaming("out", "-mapper", "cat"), env);
+  expect(box.read("out/part-00000")).toBe("x\t\n");
+  const failed = await box.launch(box.streaming("bad", ...NO_RETRIES, "-mapper", "false"), env).done;
+  expect(failed.status).toBe(1);
+  expect(failed.stderr).not.toContain("replay attempt");
+});

@@ -1,0 +1,97 @@
+import { readdirSync, rmSync, statSync, utimesSync } from "node:fs";
+import { expect, test } from "vitest";
+import { FLOW, NO_RETRIES, historyBox, until } from "./support.ts";
+
+test("the command in a failure's message runs that task again, with the script as it is now", async () => {
+  const box = historyBox({ "in/a": "b\na\n", "m.sh": "echo $mapred_task_id $GREETING $TZ >&2; exit 3" });
+  const job = box.streaming("out", ...NO_RETRIES, "-cmdenv", "GREETING=hi", "-mapper", "sh m.sh");
+  const [, attempt] = /howdah replay (\S+)/.exec((await box.launch(job, { TZ: "Asia/Tokyo" }).done).stderr)!;
+  const again = await box.howdah("replay", attempt!);
+  expect(again.status).toBe(1);
+  expect(again.stderr).toContain(`\n${attempt} hi Asia/Tokyo\n`);
+
+  box.write("m.sh", "cat");
+  const fixed = await box.succeed(["replay", attempt!]);
+  expect(fixed.stdout).toBe("a\t\nb\t\n");
+  expect(fixed.stderr).toContain("m.sh has been modified");
+  expect([box.exists("out"), readdirSync(box.temp)]).toEqual([false, []]);
+
+  utimesSync(box.path("in/a"), new Date(), new Date());
+  expect((await box.succeed(["replay", "last"])).stderr).toContain("in/a has been modified");
+  box.write("in/a", "longer\n");
+  expect((await box.howdah("replay", "last")).stderr).toContain("it had 4 bytes, and now has 7");
+  rmSync(box.path("in/a"));
+  expect((await box.howdah("replay", "last")).stderr).toContain("in/a is no longer there");
+});
+
+test("a reducer gives its part file again, from an archive that is unpacked anew", async () => {
+  const box = historyBox({ "in/a": "a\t1\nb\t2\nc\t3\n", "in/b": "a\t4\nd\t5\nb\t6\n", "r.sh": "cat -n" });
+  await box.start("tar", ["cf", "tools.tar", "r.sh"]).done;
+  const steps = ["-mapper", "sort -r", "-reducer", "sh tools/r.sh", "-numReduceTasks", "2"];
+  await box.succeed(box.streaming("out", "-archives", "tools.tar#tools", ...steps));
+  const before = statSync(box.path("out/part-00001")).ctimeMs;
+  expect((await box.succeed(["replay", "last", "r1"])).stdout).toBe(box.read("out/part-00001"));
+  expect(box.read("out/part-00001")).toContain("\t");
+  expect(statSync(box.path("out/part-00001")).ctimeMs).toBe(before);
+});
+
+test("--save keeps the very bytes that a script was fed, and run.sh feeds them again", async () => {
+  const box = historyBox({ "in/a": Buffer.from("k\xff\t\x00v\nj\tw\n", "latin1") });
+  box.write("r.sh", `cat > ${box.path("fed")}; echo "$ODD $mapreduce_task_partition" >&2`);
+  const options = ["-D", "stream.reduce.input=typedbytes", "-cmdenv", "ODD=it's $x", "-mapper", "cat"];
+  await box.succeed(box.streaming("out", ...options, "-reducer", "sh r.sh"));
+  const fed = box.read("fed", "hex");
+  rmSync(box.path("fed"));
+  await box.succeed(["replay", "last", "r0", "--save", "saved"]);
+  expect([box.read("saved/stdin", "hex"), box.exists("fed")]).toEqual([fed, false]);
+  expect((await box.start("saved/run.sh", []).done).stderr).toBe("it's $x 0\n");
+  expect(box.read("fed", "hex")).toBe(fed);
+  expect((await box.howdah("replay", "last", "r0", "--save", "out")).stderr).toContain("is not empty");
+});
+
+test("a typed job's tasks are replayed after the runs that prepared them", async () => {
+  const box = historyBox({
+    "left.txt": "1 ann\n2 bo\n",
+    "right.txt": "2 tea\n1 jam\n",
+    "join.ts": `import { join, t } from "howdah";
+      const side = { value: t.string, map(line, { emit }) { console.log("saw", line); emit(...line.split(" ")); } };
+      export default join({ key: t.string, left: { ...side, broadcast: true }, right: side,
+        match(id, name, item, { write }) { write(id, name, item); } });`,
+  });
+  await box.succeed(["run", "join.ts", "-i", "left=left.txt", "-i", "right=right.txt", "-o", "out"]);
+  const { stdout, stderr } = await box.succeed(["replay", "last", "m0"]);
+  expect(stdout).toBe("2\tbo\ttea\n1\tann\tjam\n");
+  expect(stderr).toMatch(/Running the step .* again[^]*saw 2 tea/);
+});
+
+test("a flow is one job, and its steps are replayed though their folders are gone", async () => {
+  const box = historyBox({
+    "in/a": "b a b\n",
+    "flow.ts": FLOW,
+    "last.sh": "cat - counts/part-*; exit ${FAIL:-0}",
+  });
+  const run = ["run", "flow.ts", "-i", "in", "-o", "out", ...NO_RETRIES];
+  expect((await box.launch(run, { FAIL: "1" }).done).status).toBe(1);
+  expect(await box.json()).toMatchObject([{ name: "flow", type: "flow", status: "failed" }]);
+  const { steps } = await box.json("last");
+  expect(steps.map(({ name, status, needs }) => [name, status, needs.toSorted()])).toEqual([
+    ["count", "succeeded", []],
+    ["words", "succeeded", [steps[0].jobId]],
+    ["last", "failed", [steps[0].jobId, steps[1].jobId]],
+  ]);
+  expect((await box.succeed(["replay", "last"])).stdout).toBe("a\t\nb\t\na\t1\nb\t2\n");
+  expect((await box.succeed(["replay", steps[0].jobId, "r0"])).stdout).toBe("a\t1\nb\t2\n");
+  expect([box.exists("out"), readdirSync(box.temp)]).toEqual([false, []]);
+});
+
+test("an interrupted replay ends its script and leaves nothing behind", async () => {
+  const box = historyBox({ "in/a": "x\n", "m.sh": "cat" });
+  await box.succeed(box.streaming("out", "-mapper", "sh m.sh"));
+  box.write("m.sh", `echo pid $$ >&2; ${box.gate("never")}`);
+  const replay = box.launch(["replay", "last", "m0"]);
+  const pid = await until(() => Number(/pid (\d+)\n/.exec(replay.output.stderr)![1]));
+  replay.child.kill("SIGINT");
+  expect((await replay.done).status).toBe(130);
+  await until(() => expect(() => process.kill(pid, 0)).toThrow("ESRCH"));
+  expect(readdirSync(box.temp)).toEqual([]);
+});
