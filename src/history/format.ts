@@ -4,7 +4,7 @@
 import type { CounterName } from "../base/counters.ts";
 import type { JobEvent } from "../plan/events.ts";
 import type { Plan } from "../plan/plan.ts";
-import { type AttemptName, type Stage, attemptId } from "../task/attempt-name.ts";
+import type { AttemptName, Stage } from "../task/attempt-name.ts";
 
 export const VERSION = 1;
 
@@ -70,8 +70,8 @@ export type EntryBody =
 /** `atMs` counts from the job's start. */
 export type Entry = EntryBody & { readonly atMs: number };
 
-export function attemptKey(attempt: AttemptName): AttemptKey {
-  return attemptId(attempt).slice("attempt".length + attempt.jobId.length - "job".length + 1);
+export function attemptKey({ stage, task, attempt, piece }: AttemptName): AttemptKey {
+  return `${stage[0]}_${String(task).padStart(6, "0")}_${attempt}${piece === undefined ? "" : `.${piece}`}`;
 }
 
 export function fullAttemptId(jobId: string, key: AttemptKey): string {

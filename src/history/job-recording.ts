@@ -9,6 +9,7 @@ import { LogWriter } from "./writer.ts";
 
 /** Readings are taken ever more rarely as a job ages, so that their number grows only with the log of its time. */
 const READING_GAP_SHARE = 0.001;
+const BATCH_EVENTS = 2000;
 const MAX_WARNINGS = 200;
 const MAX_STATUS_LENGTH = 2000;
 
@@ -19,6 +20,9 @@ export class JobRecording {
   readonly #logs = new LogBudget();
   /** The latest progress, status and memory of each attempt, where not yet written. */
   readonly #readings = new Map<AttemptKey | undefined, Record<string, EntryBody>>();
+  readonly #queue: [event: JobEvent, timeMs: number][] = [];
+  /** When the latest event that has left the queue happened. */
+  #timeMs = 0;
   #readingsAtMs = 0;
   #lastCounters: CounterList | undefined;
   #warnings = 0;
@@ -31,6 +35,7 @@ export class JobRecording {
       onKillRequest,
       progress: () => ({ map: share("map"), reduce: share("reduce") }),
       onTick: (elapsedMs) => {
+        this.#drain();
         if (elapsedMs - this.#readingsAtMs < elapsedMs * READING_GAP_SHARE) return;
         this.#readingsAtMs = elapsedMs;
         for (const attempt of this.#readings.keys()) this.#writeReadings(attempt);
@@ -38,9 +43,26 @@ export class JobRecording {
     });
   }
 
+  /** Events are worked through in batches, off the path from one task's end to the next one's start. */
   note(event: JobEvent): void {
     if (event.kind === "heartbeat") return;
-    this.#progress.apply(event, Date.now());
+    const isUrgent = event.kind === "job-succeeded" || event.kind === "job-failed" || event.kind === "log";
+    if (this.#queue.push([event, Date.now()]) >= BATCH_EVENTS || isUrgent) this.#drain();
+  }
+
+  #drain(): void {
+    for (const [event, timeMs] of this.#queue.splice(0)) {
+      this.#timeMs = timeMs;
+      this.#record(event);
+    }
+  }
+
+  #add(body: EntryBody): void {
+    this.writer.add(body, this.#timeMs);
+  }
+
+  #record(event: JobEvent): void {
+    if (event.kind !== "memory" && event.kind !== "log") this.#progress.apply(event, this.#timeMs);
     const attempt = "attempt" in event && event.attempt ? attemptKey(event.attempt) : undefined;
     switch (event.kind) {
       case "status":
@@ -57,7 +79,7 @@ export class JobRecording {
         if (++this.#warnings > MAX_WARNINGS) return;
         break;
       case "attempt-succeeded":
-        this.#endAttempt(attempt!, false);
+        this.#endAttempt(attempt, false);
         return this.#addSuccess(attempt!, event.counters);
       case "attempt-failed":
       case "attempt-killed":
@@ -66,11 +88,11 @@ export class JobRecording {
       case "job-succeeded":
       case "job-failed":
         for (const open of [...this.#logs.open(), ...this.#readings.keys()]) this.#endAttempt(open, true);
-        this.writer.add(event);
+        this.#add(event);
         return this.writer.end(event.kind === "job-failed" ? event.failure : undefined);
       default:
     }
-    this.writer.add({ ...event, attempt } as EntryBody);
+    this.#add({ ...event, attempt } as EntryBody);
   }
 
   #addReading(attempt: AttemptKey | undefined, body: EntryBody): void {
@@ -79,19 +101,19 @@ export class JobRecording {
     this.#readings.set(attempt, readings);
   }
 
-  #writeReadings(attempt: AttemptKey | undefined): void {
+  #writeReadings(attempt: AttemptKey | undefined, hasEnded = false): void {
     const readings = this.#readings.get(attempt);
     if (!readings) return;
     this.#readings.delete(attempt);
-    for (const body of Object.values(readings)) this.writer.add(body);
+    for (const body of Object.values(readings)) if (!hasEnded || body.kind !== "progress") this.#add(body);
   }
 
   #addLog(attempt: AttemptKey | undefined, lines: readonly string[]): void {
-    if (lines.length > 0) this.writer.add({ kind: "log", attempt: attempt || undefined, lines });
+    if (lines.length > 0) this.#add({ kind: "log", attempt: attempt || undefined, lines });
   }
 
   #endAttempt(attempt: AttemptKey | undefined, hasFailed: boolean): void {
-    this.#writeReadings(attempt);
+    this.#writeReadings(attempt, true);
     this.#addLog(attempt, this.#logs.finish(attempt ?? "", hasFailed));
   }
 
@@ -101,7 +123,7 @@ export class JobRecording {
       last?.length === counters.length &&
       counters.every((counter, at) => counter[1] === last[at]![1] && counter[0] === last[at]![0]);
     this.#lastCounters = counters;
-    this.writer.add({
+    this.#add({
       kind: "attempt-succeeded",
       attempt,
       names: hasSameNames ? undefined : counters.map(([group, name]) => [group, name]),

@@ -6,7 +6,7 @@ import { type Entry, type Header, type JobRecord, type Standing, VERSION } from 
 import { JobView } from "./view.ts";
 import { jobsFolder, killFile, logFile } from "./writer.ts";
 
-export const JOB_ID = /^job_\d{1,20}_\d{1,10}$/;
+const JOB_ID = /^job_\d{1,20}_\d{1,10}$/;
 const LF = 10;
 const END_BYTES = 8 * KIB;
 const PAGE_BYTES = 4 * MIB;

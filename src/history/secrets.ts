@@ -8,6 +8,10 @@ const CREDENTIALS = /\b((?:Bearer|Authorization: ?Basic) )([\w.~+/=-]{8,})/g;
 /** A name in `NAME=VALUE`, `NAME: VALUE`, `"NAME": "VALUE"` or `--NAME VALUE`. */
 const NAME = /(?<![\w.-])(?:[\w.-]+(?:=|"?: ?(?!\/\/))|-[\w.-]+ +(?!-))/g;
 const VALUE = /"([^"]+)"|'([^']+)'|([^\s&;'"]+)/y;
+/** Every secret name has one of these. Looking for them first spares a small job the compiling of patterns. */
+const STEMS = ["secret", "pass", "pwd", "credential", "token", "key", "sas"];
+/** A short value under a name such as SORT_KEY is a field's name. */
+const KEY_LENGTH = 16;
 const CREDENTIAL_SIGNS = ["@", "Bearer ", "Basic "];
 /** The fields of an entry that hold only Howdah's own words and numbers, which a weak password may equal. */
 const OWN_FIELDS = new Set([
@@ -22,6 +26,26 @@ const OWN_FIELDS = new Set([
   "values",
 ]);
 const MARK = /<hidden:([\w.-]+)>/g;
+
+function hasStem(text: string): boolean {
+  const lower = text.toLowerCase();
+  return STEMS.some((stem) => lower.includes(stem));
+}
+
+export function mayHoldSecret(text: string): boolean {
+  return hasStem(text) || CREDENTIAL_SIGNS.some((sign) => text.includes(sign));
+}
+
+/** Errs further than `looksSecret` on the side of masking, since the history lasts and its pages are passed on. */
+export function isSecret(name: string, value: string): boolean {
+  // Every shell sets these two, to folders.
+  if (!hasStem(name) || name === "PWD" || name === "OLDPWD") return false;
+  return (
+    looksSecret(name) ||
+    /[._-](pass|pwd)$/i.test(name) ||
+    (name.endsWith("_KEY") && value.length >= KEY_LENGTH)
+  );
+}
 
 /**
  * Replaces secrets with marks such as `<hidden:DB_PASSWORD>`. A mark names its secret, so that a replay can ask
@@ -51,22 +75,29 @@ export class Secrets {
     return mark;
   }
 
+  /** Watches from now on for the value of a variable of this process, if it is a secret. */
+  noteInherited(name: string): void {
+    const value = hasStem(name) ? process.env[name]! : "";
+    if (value.length >= RECOGNISABLE_LENGTH && isSecret(name, value)) this.hide(name, value);
+  }
+
   inValue(name: string, value: string): string {
-    return looksSecret(name) ? this.hide(name, value) : this.inText(value);
+    return isSecret(name, value) ? this.hide(name, value) : this.inText(value);
   }
 
   /** For a command or a setting's value. */
   inText(text: string): string {
-    if (!text.includes("=") && !text.includes(":") && !text.includes(" ")) return text;
+    if (!mayHoldSecret(text)) return text;
     let [masked, done] = ["", 0];
     for (const { 0: lead, index } of text.matchAll(NAME)) {
       const name = lead.replace(/[=": ]+$/, "");
-      if (index < done || !looksSecret(name)) continue;
+      if (index < done || !hasStem(name)) continue;
       VALUE.lastIndex = index + lead.length;
       const [, double, single, bare] = VALUE.exec(text) ?? [];
       const value = double ?? single ?? bare;
       // `token=$1` and `token=line.split()` are code.
-      if (value === undefined || value.startsWith("$") || bare?.includes("(")) continue;
+      if (value === undefined || value.startsWith("$") || bare?.includes("(") || !isSecret(name, value))
+        continue;
       const start = index + lead.length + (bare === undefined ? 1 : 0);
       masked += text.slice(done, start) + this.hide(name, value);
       done = start + value.length;
@@ -75,13 +106,15 @@ export class Secrets {
   }
 
   inWords(words: readonly string[]): string[] {
+    if (!mayHoldSecret(words.join(" "))) return [...words];
     return words.map((word, at) => {
       const before = words[at - 1];
-      if (before?.startsWith("-") && !before.includes("=") && !word.startsWith("-") && looksSecret(before))
+      if (before?.startsWith("-") && !before.includes("=") && !word.startsWith("-") && isSecret(before, word))
         return this.hide(before, word);
       const name = word.slice(0, Math.max(word.indexOf("="), 0));
-      return name && !name.includes(" ") && looksSecret(name)
-        ? `${name}=${this.hide(name, word.slice(name.length + 1))}`
+      const value = word.slice(name.length + 1);
+      return name && !name.includes(" ") && isSecret(name, value)
+        ? `${name}=${this.hide(name, value)}`
         : this.inText(word);
     });
   }
@@ -126,12 +159,11 @@ function outsideMarks(text: string, change: (part: string) => string): string {
 }
 
 function withoutCredentials(text: string, hide: (name: string, value: string) => string): string {
-  const plain = text.includes("@")
-    ? text.replace(URL_PASSWORD, (_, lead: string, value: string) => lead + hide("URL_PASSWORD", value))
-    : text;
-  return plain.includes("Bearer ") || plain.includes("Basic ")
-    ? plain.replace(CREDENTIALS, (_, lead: string, value: string) => lead + hide("HTTP_TOKEN", value))
-    : plain;
+  const plain = text.replace(
+    URL_PASSWORD,
+    (_, lead: string, value: string) => lead + hide("URL_PASSWORD", value),
+  );
+  return plain.replace(CREDENTIALS, (_, lead: string, value: string) => lead + hide("HTTP_TOKEN", value));
 }
 
 /** Puts secrets back into recorded data. */

@@ -1,26 +1,31 @@
-import { looksSecret } from "../config/secrets.ts";
 import type { Plan } from "../plan/plan.ts";
 import { variableName } from "../streaming/variables.ts";
 import type { Setup } from "./format.ts";
-import type { Secrets } from "./secrets.ts";
+import { type Secrets, isSecret, mayHoldSecret } from "./secrets.ts";
 
 /** The rest of the environment is never recorded: no rule can tell all of its secrets. */
-const DECISIVE =
-  /^(PATH|LANG|LANGUAGE|LC_\w+|TZ|PYTHON\w+|VIRTUAL_ENV|PERL5LIB|RUBYLIB|NODE_PATH|HOWDAH_MODE|HADOOP_(CONF_DIR|USER_NAME|HOME))$/;
+const DECISIVE = ["PATH", "LANG", "LANGUAGE", "TZ", "VIRTUAL_ENV", "PERL5LIB", "RUBYLIB", "NODE_PATH"];
+const HADOOP_VARIABLES = ["HADOOP_HOME", "HADOOP_CONF_DIR", "HADOOP_USER_NAME", "HOWDAH_MODE"];
 /** The parts of a plan that hold names and values of the user's. */
 const NAMED_VALUES = new Set(["properties", "commandEnvironment", "settings"]);
 
 export function isDecisive(variable: string): boolean {
-  return DECISIVE.test(variable);
+  return (
+    DECISIVE.includes(variable) ||
+    HADOOP_VARIABLES.includes(variable) ||
+    variable.startsWith("LC_") ||
+    variable.startsWith("PYTHON")
+  );
 }
 
 /** How a job was started, with its secrets masked. */
 export function describeSetup(plan: Plan | undefined, needs: readonly string[], secrets: Secrets): Setup {
-  const masked = plan && maskPlan(plan, secrets);
+  // The splits name the same files as the output's sources.
+  const masked = plan && { ...maskPlan(plan, secrets), output: { ...plan.output, sources: [] } };
   const environment: Record<string, string> = {};
   for (const name of Object.keys(process.env)) {
-    if (looksSecret(name)) secrets.hide(name, process.env[name]!);
-    else if (isDecisive(name)) environment[name] = process.env[name]!;
+    secrets.noteInherited(name);
+    if (isDecisive(name)) environment[name] = secrets.inValue(name, process.env[name]!);
   }
   return {
     command: secrets.inWords(process.argv.slice(2)),
@@ -32,9 +37,13 @@ export function describeSetup(plan: Plan | undefined, needs: readonly string[], 
 }
 
 function maskPlan(plan: Plan, secrets: Secrets): Plan {
+  const { program, request } = plan;
+  // All that the user wrote is in these, and the rest of a program is made from them.
+  const given = [plan.settings, program.kind === "typed" ? program.args : (request ?? program)];
+  if (!mayHoldSecret(JSON.stringify(given))) return plan;
   const secretSettings = new Set<string>();
   const settings = plan.settings.map((setting) => {
-    if (looksSecret(setting.name)) secretSettings.add(variableName(setting.name));
+    if (isSecret(setting.name, setting.value)) secretSettings.add(variableName(setting.name));
     return { ...setting, value: secrets.inValue(setting.name, setting.value) };
   });
 
@@ -53,12 +62,9 @@ function maskPlan(plan: Plan, secrets: Secrets): Plan {
     return masked;
   }
 
-  const { program, request } = plan;
   return {
     ...plan,
     ...(mask({ program, request }, "", "") as Pick<Plan, "program" | "request">),
     settings,
-    // The splits name the same files.
-    output: { ...plan.output, sources: [] },
   };
 }

@@ -84,7 +84,9 @@ export class JobView {
   apply(entry: Entry): void {
     const { atMs } = entry;
     const attempt = "attempt" in entry && entry.attempt ? this.#attempt(entry.attempt, atMs) : undefined;
-    const change = (changes: Partial<AttemptView>): void => void (attempt && Object.assign(attempt, changes));
+    const change = (changes: Partial<AttemptView>): void => {
+      if (attempt) Object.assign(attempt, changes);
+    };
     switch (entry.kind) {
       case "setup":
         this.setup = entry;

@@ -12,8 +12,11 @@ const FAILURE_LENGTH = 300;
 /** Listing the folder would slow every small job, so only some of them tidy it. */
 const PRUNING_SHARE = 0.02;
 
+/** The commonest entries hold no text of the user's, and need no search for secrets. */
+const TEXTLESS = new Set(["attempt-started", "progress", "memory", "stage-started", "stage-finished"]);
+
 export const jobsFolder = (): string => join(howdahHome(), "jobs");
-export const logFile = (jobId: string): string => join(jobsFolder(), `${jobId}.jsonl`);
+export const logFile = (jobId: string, folder = jobsFolder()): string => `${folder}/${jobId}.jsonl`;
 /** A request to stop. The job looks for it, since a signal could hit a reused process id. */
 export const killFile = (jobId: string): string => join(jobsFolder(), `${jobId}.kill`);
 
@@ -41,8 +44,9 @@ export class LogWriter {
     this.#options = options;
     this.#pending = `${options.secrets.stringify(header)}\n`;
     this.#try(() => {
-      mkdirSync(jobsFolder(), { recursive: true, mode: 0o700 });
-      this.#descriptor = openSync(logFile(header.jobId), "ax", 0o600);
+      const folder = jobsFolder();
+      if (!existsSync(folder)) mkdirSync(folder, { recursive: true, mode: 0o700 });
+      this.#descriptor = openSync(logFile(header.jobId, folder), "ax", 0o600);
     });
     this.#ticker = setInterval(() => {
       if (existsSync(killFile(header.jobId))) options.onKillRequest();
@@ -53,14 +57,14 @@ export class LogWriter {
     }, FLUSH_MS).unref();
   }
 
-  add(body: EntryBody): void {
+  add(body: EntryBody, timeMs = Date.now()): void {
     if (!this.isIntact) return;
-    this.#append(body);
+    this.#append(body, timeMs);
     if (this.#pending.length > FLUSH_LENGTH) this.flush();
   }
 
   flush(standing: Standing = { state: "RUNNING", progress: this.#options.progress() }): void {
-    this.#append({ kind: "standing", ...standing });
+    this.#append({ kind: "standing", ...standing }, Date.now());
     this.#try(() => writeFileSync(this.#descriptor!, this.#pending));
     this.#written += this.#pending.length;
     this.#pending = "";
@@ -85,11 +89,10 @@ export class LogWriter {
     return this.isIntact && (this.#written > MIB || Math.random() < PRUNING_SHARE);
   }
 
-  #append(body: EntryBody): void {
-    // Most entries are an attempt's start or success, which hold no text of the user's but new counters' names.
-    const isPlain = body.kind === "attempt-started" || (body.kind === "attempt-succeeded" && !body.names);
+  #append(body: EntryBody, timeMs: number): void {
+    const isPlain = TEXTLESS.has(body.kind) || (body.kind === "attempt-succeeded" && !body.names);
     const json = isPlain ? JSON.stringify(body) : this.#options.secrets.stringify(body);
-    this.#pending += `${json.slice(0, -1)},"atMs":${Date.now() - this.#startedMs}}\n`;
+    this.#pending += `${json.slice(0, -1)},"atMs":${timeMs - this.#startedMs}}\n`;
   }
 
   #try(write: () => void): void {

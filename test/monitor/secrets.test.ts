@@ -4,6 +4,10 @@ import { Secrets, reveal } from "../../src/history/secrets.ts";
 
 test.each([
   ["run --password abc -v", "run --password <hidden:password> -v"],
+  [
+    "DB_PASS=abc SORT_KEY=year SHOP_KEY=0123456789abcdef",
+    "DB_PASS=<hidden:DB_PASS> SORT_KEY=year SHOP_KEY=<hidden:SHOP_KEY>",
+  ],
   ["DB_PASSWORD='a b' run", "DB_PASSWORD='<hidden:DB_PASSWORD>' run"],
   ["jdbc:pg://db/x?user=ann&password=abc&ssl=1", "jdbc:pg://db/x?user=ann&password=<hidden:password>&ssl=1"],
   ['{"api_key": "abc", "n": 1}', '{"api_key": "<hidden:api_key>", "n": 1}'],

@@ -118,10 +118,9 @@ function Log({ view, attempt }: AttemptProps): VNode {
   });
   const text = useRef<HTMLPreElement>(null);
   const isAtEnd = useRef(true);
-  useLayoutEffect(
-    () => void (isAtEnd.current && text.current?.scrollTo(0, text.current.scrollHeight)),
-    [value],
-  );
+  useLayoutEffect(() => {
+    if (isAtEnd.current) text.current?.scrollTo(0, text.current.scrollHeight);
+  }, [value]);
   if (!value) return <p class="muted">{problem}</p>;
   return (
     <>

@@ -27,7 +27,9 @@ export function shareOf({ progress, tasks }: JobRecord): number {
 export function LatestJob(): VNode {
   const { value, problem } = useJobs();
   const jobId = value?.[0]?.jobId;
-  useEffect(() => void (jobId && location.replace(linkTo(jobId))), [jobId]);
+  useEffect(() => {
+    if (jobId) location.replace(linkTo(jobId));
+  }, [jobId]);
   return <p class="empty">{problem ?? "Waiting for the job to start."}</p>;
 }
 

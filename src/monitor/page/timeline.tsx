@@ -40,7 +40,7 @@ export function Timeline({ view, attempts, slow, atMs }: AttemptsProps): VNode {
   const [marked, setMarked] = useState<AttemptView>();
   const [drag, setDrag] = useState<readonly [from: number, to: number]>();
   const { rows, tones } = useMemo(() => {
-    const byWorker: AttemptView[][] = [];
+    const byWorker: (AttemptView[] | undefined)[] = [];
     for (const attempt of attempts) (byWorker[attempt.worker] ??= []).push(attempt);
     const used = new Set(attempts.map((attempt) => toneOf(attempt, slow)));
     return { rows: Array.from(byWorker, (row = []) => row), tones: TONES.filter((tone) => used.has(tone)) };
@@ -63,8 +63,9 @@ export function Timeline({ view, attempts, slow, atMs }: AttemptsProps): VNode {
     if (size.width > GUTTER) draw(canvas.current!, scene, marked);
   }, [rows, size, zoom, marked]);
 
-  const open = (attempt?: AttemptView): void =>
-    void (attempt && (location.hash = linkTo(view.record.jobId, attempt.key)));
+  function open(attempt: AttemptView | undefined): void {
+    if (attempt) location.hash = linkTo(view.record.jobId, attempt.key);
+  }
 
   function showAround(middleMs: number, lengthMs: number): void {
     const length = Math.max(lengthMs, SHORTEST_SPAN_MS);
