@@ -34,3 +34,17 @@ export function checksum(from: usize, end: usize, seed: u32): u32 {
   }
   return mixLanes(mixLanes(mix(mix(1, seed), <u32>(end - from)), sum), sumOfSums);
 }
+
+/** Stores the checksum of each block at `out`. A block's number is its seed, so one in the wrong place shows. */
+export function storeChecksums(from: usize, end: usize, blockBytes: usize, block: u32, out: usize): void {
+  for (let at = from; at < end; at += blockBytes, out += 4) {
+    store<u32>(out, checksum(at, min(at + blockBytes, end), block++));
+  }
+}
+
+export function matchesChecksums(from: usize, end: usize, blockBytes: usize, block: u32, sums: usize): bool {
+  for (let at = from; at < end; at += blockBytes, sums += 4) {
+    if (load<u32>(sums) != checksum(at, min(at + blockBytes, end), block++)) return false;
+  }
+  return true;
+}

@@ -6,7 +6,7 @@ export { fitRecords, indexRecords, gatherRecords, seekKey } from "./run";
 export { sortEntries } from "./sort";
 export { startMerge, mergeRecords } from "./merge";
 export { foldRecords, rehashRecords } from "./fold";
-export { checksum } from "./checksum";
+export { checksum, matchesChecksums, storeChecksums } from "./checksum";
 export { results } from "./results";
 
 /** The first address that the host may use. */

@@ -24,11 +24,14 @@ interface MarkedRun {
   readonly run: Run;
   readonly marks: readonly Mark[];
   readonly reader: SpillReader;
+  /** Room for the start of one record. */
+  readonly head: Region;
 }
 
 export function cutKeyRange(kernel: Kernel, runs: readonly Run[], { index, of }: RangeNumber): KeyRange {
   using reader = new SpillReader(kernel);
-  const marked = runs.map((run) => ({ run, marks: reader.marks(run), reader }));
+  using head = new Region(kernel, MAX_HEADER_BYTES + BORDER_BYTES);
+  const marked = runs.map((run) => ({ run, marks: reader.marks(run), reader, head }));
   const samples = sampleKeys(kernel, marked, Math.min(SAMPLES_PER_RANGE * of, MAX_SAMPLES));
   const cutsAt = (border: number): Mark[] =>
     marked.map((run) => {
@@ -63,12 +66,11 @@ function sampleKeys(kernel: Kernel, runs: readonly MarkedRun[], wanted: number):
   return picks.map(({ run, mark }) => keyAt(kernel, run, mark)).toSorted((a, b) => a.compare(b));
 }
 
-function keyAt(kernel: Kernel, { run, reader }: MarkedRun, mark: Mark): Buffer {
-  using region = new Region(kernel, Math.min(MAX_HEADER_BYTES + BORDER_BYTES, run.bytes - mark.bytes));
-  reader.read(run, mark.bytes, region);
-  const head = Buffer.from(kernel.view(region));
-  const { key, value } = boundsOf(head, 0);
-  return head.subarray(key, Math.min(value, key + BORDER_BYTES));
+function keyAt(kernel: Kernel, { run, reader, head }: MarkedRun, mark: Mark): Buffer {
+  const { start, capacity } = head;
+  reader.read(run, mark.bytes, { start, end: start + Math.min(capacity, run.bytes - mark.bytes) });
+  const { key, value } = boundsOf(kernel.bytes, start);
+  return Buffer.from(kernel.bytes.subarray(key, Math.min(value, key + BORDER_BYTES)));
 }
 
 /** The place of the first record whose key is not below the border. */

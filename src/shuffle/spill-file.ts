@@ -40,6 +40,9 @@ export class SpillWriter implements Disposable {
   readonly #path: string;
   /** The start of a block that the last batch left unfinished. */
   readonly #carried: Region;
+  /** The checksums of the run that is being written. */
+  readonly #sums: Region;
+  #blocks = 0;
   #file: LocalFile | undefined;
   #position = 0;
 
@@ -47,13 +50,14 @@ export class SpillWriter implements Disposable {
     this.#kernel = kernel;
     this.#path = path;
     this.#carried = new Region(kernel, BLOCK_BYTES);
+    this.#sums = new Region(kernel, BLOCK_BYTES);
   }
 
   async writeRun(batches: RecordStream): Promise<Run> {
     const kernel = this.#kernel;
     const offset = this.#position;
     const marks: number[] = [];
-    const sums: number[] = [];
+    this.#blocks = 0;
     let [records, plainBytes, largestRecord] = [0, 0, 0];
     for await (const batch of batches) {
       for (let at = batch.start; at < batch.end;) {
@@ -64,39 +68,44 @@ export class SpillWriter implements Disposable {
         largestRecord = Math.max(largestRecord, kernel.result("largestRecord"));
         marks.push(this.#position - offset + at - batch.start, records, plainBytes);
       }
-      this.#sumBatch(batch, (this.#position - offset) % BLOCK_BYTES, sums);
+      this.#sumBatch(batch, (this.#position - offset) % BLOCK_BYTES);
       this.#append(kernel.view(batch));
     }
     const bytes = this.#position - offset;
-    if (bytes % BLOCK_BYTES > 0) this.#sum(this.#carried.start, bytes % BLOCK_BYTES, sums);
+    this.#sum(this.#carried.start, bytes % BLOCK_BYTES);
+    const sums = { start: this.#sums.start, end: this.#sums.start + 4 * this.#blocks };
+    this.digest = kernel.call.checksum(sums.start, sums.end, this.digest);
     const markBytes = new Uint8Array(Float64Array.from(marks).buffer);
-    const words = Int32Array.from([...sums, marks.length / 3, checksumOf(kernel, markBytes)]);
-    this.#append(Buffer.concat([new Uint8Array(words.buffer), markBytes]));
+    const head = new Uint8Array(Int32Array.of(marks.length / 3, checksumOf(kernel, markBytes)).buffer);
+    this.#append(Buffer.concat([kernel.view(sums), head, markBytes]));
     this.records += records;
     return { file: this.#path, offset, bytes, largestRecord };
   }
 
   [Symbol.dispose](): void {
     this.#carried[Symbol.dispose]();
+    this.#sums[Symbol.dispose]();
     this.#file?.[Symbol.dispose]();
   }
 
-  #sumBatch({ start, end }: Span, carriedBytes: number, sums: number[]): void {
+  #sumBatch({ start, end }: Span, carriedBytes: number): void {
     const carried = this.#carried.start;
     let at = start;
     if (carriedBytes > 0) {
       at = Math.min(end, start + BLOCK_BYTES - carriedBytes);
       this.#kernel.bytes.copyWithin(carried + carriedBytes, start, at);
-      if (carriedBytes + at - start === BLOCK_BYTES) this.#sum(carried, BLOCK_BYTES, sums);
+      if (carriedBytes + at - start === BLOCK_BYTES) this.#sum(carried, BLOCK_BYTES);
     }
-    for (; at + BLOCK_BYTES <= end; at += BLOCK_BYTES) this.#sum(at, BLOCK_BYTES, sums);
-    this.#kernel.bytes.copyWithin(carried, at, end);
+    const rest = end - ((end - at) % BLOCK_BYTES);
+    this.#sum(at, rest - at);
+    this.#kernel.bytes.copyWithin(carried, rest, end);
   }
 
-  #sum(start: number, bytes: number, sums: number[]): void {
-    const sum = this.#kernel.call.checksum(start, start + bytes, sums.length);
-    sums.push(sum);
-    this.digest = Math.imul(this.digest, 31) ^ sum;
+  #sum(start: number, bytes: number): void {
+    const first = this.#blocks;
+    this.#blocks += Math.ceil(bytes / BLOCK_BYTES);
+    const sums = this.#sums.reserve(4 * this.#blocks, 4 * first);
+    this.#kernel.call.storeChecksums(start, start + bytes, BLOCK_BYTES, first, sums + 4 * first);
   }
 
   #append(bytes: Uint8Array): void {
@@ -111,10 +120,12 @@ export class SpillReader implements Disposable {
   readonly #open = new Map<string, LocalFile>();
   /** For a block of which only a part is wanted. */
   readonly #block: Region;
+  readonly #sums: Region;
 
   constructor(kernel: Kernel) {
     this.#kernel = kernel;
     this.#block = new Region(kernel, BLOCK_BYTES);
+    this.#sums = new Region(kernel, BLOCK_BYTES);
   }
 
   /** Quickest when it starts and ends where a block or the run does. */
@@ -123,15 +134,21 @@ export class SpillReader implements Disposable {
     const from = run.offset - whole.offset + position;
     const to = from + end - start;
     const first = Math.floor(from / BLOCK_BYTES);
-    const sums = new Int32Array(Math.ceil(to / BLOCK_BYTES) - first);
-    this.#readFile(run, whole.offset + whole.bytes + 4 * first, sums);
+    const sumBytes = 4 * (Math.ceil(to / BLOCK_BYTES) - first);
+    const sums = this.#sums.reserve(sumBytes);
+    const kernel = this.#kernel;
+    this.#readFile(
+      run,
+      whole.offset + whole.bytes + 4 * first,
+      kernel.view({ start: sums, end: sums + sumBytes }),
+    );
     const readBlocks = (at: number, bytes: number, target: number): void => {
-      this.#readFile(run, whole.offset + at, this.#kernel.view({ start: target, end: target + bytes }));
-      for (let done = 0, block = at / BLOCK_BYTES; done < bytes; done += BLOCK_BYTES, block++) {
-        const blockEnd = target + Math.min(done + BLOCK_BYTES, bytes);
-        if (this.#kernel.call.checksum(target + done, blockEnd, block) !== sums[block - first])
-          throw lostSpill(run, "is damaged");
-      }
+      this.#readFile(run, whole.offset + at, kernel.view({ start: target, end: target + bytes }));
+      const block = at / BLOCK_BYTES;
+      if (
+        !kernel.call.matchesChecksums(target, target + bytes, BLOCK_BYTES, block, sums + 4 * (block - first))
+      )
+        throw lostSpill(run, "is damaged");
     };
 
     const wholeBlocksEnd = to === whole.bytes ? to : to - (to % BLOCK_BYTES);
@@ -154,11 +171,11 @@ export class SpillReader implements Disposable {
   marks(run: Run): Mark[] {
     const position = run.offset + run.bytes + 4 * Math.ceil(run.bytes / BLOCK_BYTES);
     const head = new Int32Array(2);
-    this.#readFile(run, position, head);
+    this.#readFile(run, position, new Uint8Array(head.buffer));
     const [count = 0, sum] = head;
     if (count < 0 || count > run.bytes) throw lostSpill(run, "is damaged");
     const values = new Float64Array(3 * count);
-    this.#readFile(run, position + head.byteLength, values);
+    this.#readFile(run, position + head.byteLength, new Uint8Array(values.buffer));
     if (checksumOf(this.#kernel, new Uint8Array(values.buffer)) !== sum) throw lostSpill(run, "is damaged");
     const marks = [RUN_START];
     for (let at = 0; at < values.length; at += 3) {
@@ -169,17 +186,18 @@ export class SpillReader implements Disposable {
 
   [Symbol.dispose](): void {
     this.#block[Symbol.dispose]();
+    this.#sums[Symbol.dispose]();
     for (const file of this.#open.values()) file[Symbol.dispose]();
   }
 
-  #readFile(run: Run, position: number, target: ArrayBufferView): void {
+  #readFile(run: Run, position: number, target: Uint8Array): void {
     try {
-      if (!this.#open.has(run.file) && this.#open.size < MAX_OPEN_FILES) {
-        this.#open.set(run.file, new LocalFile(run.file, "r"));
-      }
-      using brief = this.#open.has(run.file) ? undefined : new LocalFile(run.file, "r");
-      const bytes = new Uint8Array(target.buffer, target.byteOffset, target.byteLength);
-      (brief ?? this.#open.get(run.file)!).read(bytes, position);
+      const kept = this.#open.get(run.file);
+      if (kept) return kept.read(target, position);
+      const file = new LocalFile(run.file, "r");
+      if (this.#open.size < MAX_OPEN_FILES) this.#open.set(run.file, file);
+      using _brief = this.#open.has(run.file) ? undefined : file;
+      file.read(target, position);
     } catch (error) {
       if (error instanceof HowdahError) throw lostSpill(run, "is cut short");
       if (errorCode(error) === "ENOENT") throw lostSpill(run, "is missing");

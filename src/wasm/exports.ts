@@ -83,6 +83,8 @@ export interface KernelExports {
   rehashRecords(from: number, end: number, slots: number, mask: number): void;
 
   checksum(from: number, end: number, seed: number): number;
+  storeChecksums(from: number, end: number, blockBytes: number, block: number, out: number): void;
+  matchesChecksums(from: number, end: number, blockBytes: number, block: number, sums: number): number;
 
   startMerge(cursors: number, runs: number, tree: number): void;
   mergeRecords(cursors: number, runs: number, tree: number, out: number, outBytes: number): number;

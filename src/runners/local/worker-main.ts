@@ -35,19 +35,21 @@ const host = new TaskHost(async (message) => {
   send(message.kind === "succeeded" ? { ...message, peakBytes: peakBytes() } : message);
 });
 
-const ready = process.argv.includes("lookout")
-  ? import("./lookout.ts").then(({ startLookout }) =>
-      startLookout({ launchFolder, position: () => host.position?.(), send, endAll }),
-    )
-  : Promise.resolve();
+/** Started with the first task, since a worker that was only warmed up has no use for it. */
+let lookout: Promise<void> | undefined;
 
-process.on("message", (request: WorkerRequest) => {
-  void ready.then(() => {
-    earlierPeakKib = process.resourceUsage().maxRSS;
-    send({ kind: "heartbeat" });
-    return host.handle(request);
-  });
-});
+async function handle(request: WorkerRequest): Promise<void> {
+  if (process.argv.includes("lookout")) {
+    await (lookout ??= import("./lookout.ts").then(({ startLookout }) =>
+      startLookout({ launchFolder, position: () => host.position?.(), send, endAll }),
+    ));
+  }
+  earlierPeakKib = process.resourceUsage().maxRSS;
+  send({ kind: "heartbeat" });
+  await host.handle(request);
+}
+
+process.on("message", (request: WorkerRequest) => void handle(request));
 
 // A typed job's own code may throw where no call of ours awaits it.
 process.on("uncaughtException", (error) => {
