@@ -157,7 +157,7 @@ async function toFinding(
 
 function sizeOfSample({ subject, sample: { pieces, isWhole }, askedBytes, settings }: FirstRun): SampleSize {
   return {
-    records: pieces.length,
+    records: pieces.every(({ isText }) => isText) ? pieces.length : undefined,
     bytes: bytesOf(pieces),
     files: new Set(pieces.map(({ file }) => file)).size,
     inputBytes: sumOf(subject.files, sizeOf),

@@ -42,7 +42,8 @@ function briefly({ message, record, log = [] }: Failure): string[] {
 export function coverageLines({ tried, sample, attempts = 0, widerFailure }: CheckReport): string[] {
   if (!sample) return [];
   const { records, bytes, files, inputBytes, isWholeInput, seed } = sample;
-  const size = `${plural(records, "record")} from ${plural(files, "file")}, ${formatBytes(bytes)}`;
+  const counted = records === undefined ? "" : `${plural(records, "record")} from `;
+  const size = `${counted}${plural(files, "file")}, ${formatBytes(bytes)}`;
   const data = isWholeInput
     ? `the whole input (${size})`
     : `a sample (${size} of ${formatBytes(inputBytes)}, seed ${seed})`;

@@ -61,7 +61,8 @@ export interface Trial {
 }
 
 export interface SampleSize {
-  readonly records: number;
+  /** Absent for a binary input, which is sampled in blocks. */
+  readonly records?: number;
   readonly bytes: number;
   readonly files: number;
   readonly inputBytes: number;

@@ -37,6 +37,27 @@ test.each(["awk adds floats, to six digits", "CSV with a header, in and out"])("
   expectSound(name),
 );
 
+test("another program's log is not taken for the job's", async () => {
+  const box = sandbox({ in: "a\n" });
+  const checking = box.howdah(
+    "check",
+    "streaming",
+    "-input",
+    "in",
+    "-mapper",
+    "sh -c 'sleep 0.1; cat'",
+    "--only",
+    "side-effect",
+    "--json",
+  );
+  const writer = setInterval(() => box.write("other.log", String(Date.now())), 20);
+  const { stdout } = await checking.finally(() => clearInterval(writer));
+  expect(JSON.parse(stdout)).toMatchObject({
+    findings: [],
+    tried: [{}, { kind: "side-effect", wasTried: true }],
+  });
+});
+
 test("a script that hangs is stopped", async () => {
   const box = sandbox({ in: "a\n" });
   box.write("hang.sh", `echo $$ > ${box.path("pid")}\nexec sleep 600\n`);

@@ -214,6 +214,15 @@ export const FAULTY: Record<string, [Kind, status: number, Case, cause?: string]
     ),
     "audit.log",
   ],
+  "a typed job appends beside its file": [
+    "side-effect",
+    0,
+    typed(
+      "-i temps.tsv",
+      `${PAIRS}, setup() { appendFileSync(import.meta.dirname + "/audit.log", "x"); }, reduce: sum`,
+    ),
+    "audit.log",
+  ],
   "a missing list is taken for empty": [
     "unshipped-file",
     0,
@@ -350,6 +359,7 @@ export const SOUND: Record<string, Case> = {
     reduce([user], pages, { write }) { write(user, [...pages].join(">")); }`,
   ),
   "a typed join": typed("-i left=users.tsv -i right=orders.tsv -r 2", join()),
+  "a broadcast join": typed("-i left=users.tsv -i right=orders.tsv", join('broadcast: "left",')),
   "a typed total order": typed("-i temps.tsv -r 2", `${PAIRS}, totalOrder: true`),
   "CSV with a header, in and out": typed(
     "-i notes.csv -r 2",

@@ -1,6 +1,6 @@
 import { type Stats, readdirSync, statSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { mentionsOf, outsidePathOf } from "./named-paths.ts";
 import type { Baseline, ProbeResult, Suspicion } from "./probe.ts";
@@ -43,14 +43,22 @@ export class SideEffects {
 
   async probe({ lab, subject, sample, schedule }: Baseline): Promise<ProbeResult> {
     const { launchFolder, outputFolder } = this.#places;
-    const named = mentionsOf(subject).flatMap((mention) => outsidePathOf(mention) ?? []);
+    const mentions = mentionsOf(subject);
+    const named = mentions.flatMap((mention) => outsidePathOf(mention) ?? []);
+    const own = [outputFolder, ...named].filter((path) => !isShared(path) && resolve(path) !== launchFolder);
+    const stems = mentions.map(({ word }) => basename(word)).filter((stem) => /\w{3}/.test(stem));
+    // In a folder that other programs use too, the job must spell at least the start of the file's name.
+    const couldBeTheJob = (path: string): boolean =>
+      own.some((start) => path.startsWith(start)) || stems.some((stem) => basename(path).startsWith(stem));
     const look = (): Snapshot => this.#snapshot([outputFolder, ...named, launchFolder]);
     const changesDuring = async (
       work: () => Promise<unknown>,
     ): Promise<{ changed: string[]; added: string[] }> => {
       const before = look();
       await work();
-      const changed = [...look()].filter(([path, mark]) => before.get(path) !== mark).map(([path]) => path);
+      const changed = [...look()]
+        .filter(([path, mark]) => before.get(path) !== mark && couldBeTheJob(path))
+        .map(([path]) => path);
       return { changed, added: changed.filter((path) => !before.has(path)) };
     };
     const combining = subject.hasCombiner ? ("once" as const) : undefined;
@@ -62,8 +70,7 @@ export class SideEffects {
     if (first.changed.length === 0) return { tried, found: [] };
     const idle = await changesDuring(() => setTimeout(QUIET_MS));
     const second = await changesDuring(retry);
-    const isNamed = (path: string): boolean =>
-      [outputFolder, ...named].some((start) => path.startsWith(start));
+
     const gains = (folder: string, added: readonly string[]): boolean =>
       added.some((path) => dirname(path) === folder);
     const repeated = first.changed.filter(
@@ -71,7 +78,7 @@ export class SideEffects {
     );
     const growing = new Set(
       first.added
-        .filter(isNamed)
+
         .map((path) => dirname(path))
         .filter((folder) => gains(folder, second.added) && !gains(folder, idle.added)),
     );
@@ -96,7 +103,7 @@ export class SideEffects {
   #snapshot(roots: readonly string[]): Snapshot {
     const snapshot: Snapshot = new Map();
     const { scratchFolder, outputFolder } = this.#places;
-    const shared = new Set(["/", "/tmp", "/var/tmp", tmpdir(), homedir()]);
+
     for (const root of new Set(roots)) {
       let room = MOST_ENTRIES;
       const visit = (path: string, depth: number): void => {
@@ -106,8 +113,7 @@ export class SideEffects {
         if (!stats?.isDirectory() || depth === 0) return;
         for (const name of namesIn(path)) if (room-- > 0) visit(join(path, name), depth - 1);
       };
-      const folder = root.replace(/(?<=.)\/$/, "");
-      visit(folder, shared.has(folder) ? 1 : DEPTH);
+      visit(resolve(root), isShared(root) ? 1 : DEPTH);
       // The job may add to a name, as in "/data/log-" + task.
       if (!statOf(root))
         for (const name of namesIn(dirname(root)))
@@ -115,6 +121,10 @@ export class SideEffects {
     }
     return snapshot;
   }
+}
+
+function isShared(folder: string): boolean {
+  return ["/", "/tmp", "/var/tmp", tmpdir(), homedir()].includes(resolve(folder));
 }
 
 function namesIn(folder: string): string[] {
