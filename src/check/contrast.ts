@@ -58,14 +58,20 @@ export async function shrinkContrast(lab: Lab, found: Contrast, hasTime: () => b
 function guessesFor({ pieces, variants, outcomes }: Contrast): Piece[][] {
   const { splitOf } = variants[1].schedule;
   const cuts = pieces.flatMap((piece, at) =>
-    at > 0 && splitOf?.get(piece) !== splitOf?.get(pieces[at - 1]!) ? [at] : [],
+    piece.file === pieces[at - 1]?.file && splitOf?.get(piece) !== splitOf?.get(pieces[at - 1]!) ? [at] : [],
   );
-  const aroundCuts = cuts.slice(0, 2).map((at) => pieces.slice(Math.max(at - 2, 0), at + 2));
+  // A mapper may need its file's header.
+  const withTops = (chosen: readonly Piece[]): Piece[] =>
+    pieces.filter(
+      (piece) =>
+        chosen.includes(piece) || (piece.offset === 0 && chosen.some(({ file }) => file === piece.file)),
+    );
+  const aroundCuts = cuts.slice(0, 2).map((at) => withTops(pieces.slice(Math.max(at - 1, 0), at + 2)));
   // A wrong record usually starts with its key, which the lines that caused it contain.
   const key = /[\p{L}\p{N}_.-]+/u.exec(differenceOf(...outcomes)!.flat()[0] ?? "")?.[0];
   const word = key && new RegExp(String.raw`(?<!\w)${key.replaceAll(".", String.raw`\.`)}(?!\w)`, "i");
   const named = word ? pieces.filter(({ bytes }) => word.test(bytes.toString())) : [];
-  const ends = [...new Set([...named.slice(0, GUESSED_PIECES / 2), ...named.slice(-GUESSED_PIECES / 2)])];
+  const ends = withTops([...named.slice(0, GUESSED_PIECES / 2), ...named.slice(-GUESSED_PIECES / 2)]);
   const single = variants[1].isRetry ? [pieces.slice(0, 1)] : [];
   return [
     ...single,

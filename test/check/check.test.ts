@@ -7,7 +7,8 @@ import { isAlive } from "../../src/base/process-tree.ts";
 import { differByRounding } from "../../src/check/diff/numbers.ts";
 import { shrink } from "../../src/check/shrink.ts";
 import { CLI, ROOT, sandbox } from "../support/sandbox.ts";
-import { FAULTY, checkCase, expectFault, expectSound } from "./corpus.ts";
+import { FAULTY } from "./corpus.ts";
+import { checkCase, expectFault, expectSound } from "./run-case.ts";
 
 test("an average of averages shrinks to three lines, with both results", async () => {
   const { input, results } = await expectFault("awk averages averages");

@@ -4,7 +4,7 @@ import { seeded } from "../../src/check/random.ts";
 
 const random = seeded(7);
 const pick = (items: readonly string[]) => items[random(items.length)]!;
-export const lines = (count: number, line: (at: number) => string) =>
+const lines = (count: number, line: (at: number) => string) =>
   Array.from({ length: count }, (_, at) => `${line(at)}\n`).join("");
 
 const WORDS = "the of and river stone Bank bank quiet lamp north seven glass mill road".split(" ");

@@ -1,8 +1,5 @@
 // Jobs with one known fault each, and sound jobs that are easy to mistake for them.
-import { expect } from "vitest";
-import type { CheckReport, Kind } from "../../src/check/report.ts";
-import { sandbox } from "../support/sandbox.ts";
-import { DATA, LARGE_DATA } from "./corpus-data.ts";
+import type { Kind } from "../../src/check/report.ts";
 import { SCRIPTS } from "./corpus-scripts.ts";
 
 export interface Case {
@@ -43,8 +40,8 @@ const AVERAGE = "const all = [...values]; const average = all.reduce((a, b) => a
 const TWO_FIELDS = "-D stream.num.map.output.key.fields=2";
 const BY_FIRST = `${TWO_FIELDS} -D mapreduce.partition.keypartitioner.options=-k1,1 -partitioner org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner`;
 const JOINED = "users.tsv orders.tsv";
-const join = (more = "") => `join({ key: t.string, ${more}
-  left: { value: t.string, unique: true, map(line, { emit }) { const [id, name] = line.split("\\t"); emit(id, name); } },
+const join = (more = "") => `join({ key: t.string,
+  left: { value: t.string, unique: true, ${more} map(line, { emit }) { const [id, name] = line.split("\\t"); emit(id, name); } },
   right: { value: t.string, map(line, { emit }) { const [id, item] = line.split("\\t"); emit(id, item); } },
   match(id, name, item, { write }) { write(id, name, item); } })`;
 
@@ -359,7 +356,7 @@ export const SOUND: Record<string, Case> = {
     reduce([user], pages, { write }) { write(user, [...pages].join(">")); }`,
   ),
   "a typed join": typed("-i left=users.tsv -i right=orders.tsv -r 2", join()),
-  "a broadcast join": typed("-i left=users.tsv -i right=orders.tsv", join('broadcast: "left",')),
+  "a broadcast join": typed("-i left=users.tsv -i right=orders.tsv", join("broadcast: true,")),
   "a typed total order": typed("-i temps.tsv -r 2", `${PAIRS}, totalOrder: true`),
   "CSV with a header, in and out": typed(
     "-i notes.csv -r 2",
@@ -381,30 +378,3 @@ export const SOUND: Record<string, Case> = {
   ),
   "a typed fold of a large input": typed("-i many.tsv --task-memory 200m", `${PAIRS}, reduce: sum`),
 };
-
-export async function checkCase({ args, job = "" }: Case, ...more: string[]) {
-  const large = Object.entries(LARGE_DATA).flatMap(([name, make]) =>
-    args.includes(name) ? [[name, make()] as const] : [],
-  );
-  const box = sandbox({ ...DATA, ...SCRIPTS, ...Object.fromEntries(large), "job.ts": job });
-  const [first, ...rest] = args.map((word) => word.replace("$HERE", box.folder));
-  const { status, stdout, stderr } = await box.howdah("check", first!, "--json", ...more, ...rest);
-  return { box, status, stderr, report: JSON.parse(stdout) as CheckReport };
-}
-
-export async function expectFault(name: string) {
-  const [kind, wanted, job, cause = ""] = FAULTY[name]!;
-  const { status, stderr, report } = await checkCase(job);
-  const reported = report.findings.filter((finding) => finding.severity === "fault" || finding.kind === kind);
-  expect({ status, kinds: reported.map((finding) => finding.kind) }, stderr).toEqual({
-    status: wanted,
-    kinds: [kind],
-  });
-  expect(reported[0]!.cause).toContain(cause);
-  return reported[0]!;
-}
-
-export async function expectSound(name: string) {
-  const { status, stderr, report } = await checkCase(SOUND[name]!);
-  expect({ status, findings: report.findings }, stderr).toEqual({ status: 0, findings: [] });
-}

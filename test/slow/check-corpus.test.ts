@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { FAULTY, SOUND, expectFault, expectSound } from "../check/corpus.ts";
+import { FAULTY, SOUND } from "../check/corpus.ts";
+import { expectFault, expectSound } from "../check/run-case.ts";
 
 describe("a faulty job is named rightly, with a small example", () => {
   test.each(Object.keys(FAULTY))("%s", async (name) => {

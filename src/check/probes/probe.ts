@@ -44,7 +44,7 @@ export type ProbeResult =
 export type Probe = (baseline: Baseline) => Promise<ProbeResult>;
 
 /** Enough reducers to stand for any number, and few enough to start a process for each. */
-export const MOST_REDUCERS = 16;
+const MOST_REDUCERS = 16;
 
 /** The job's own count of reducers, as far as a trial can afford it. */
 export function affordableReducers({ reducers, reducersPinnedBy }: Subject): number {

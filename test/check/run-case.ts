@@ -1,0 +1,33 @@
+import { expect } from "vitest";
+import type { CheckReport } from "../../src/check/report.ts";
+import { sandbox } from "../support/sandbox.ts";
+import { DATA, LARGE_DATA } from "./corpus-data.ts";
+import { SCRIPTS } from "./corpus-scripts.ts";
+import { type Case, FAULTY, SOUND } from "./corpus.ts";
+
+export async function checkCase({ args, job = "" }: Case, ...more: string[]) {
+  const large = Object.entries(LARGE_DATA).flatMap(([name, make]) =>
+    args.includes(name) ? [[name, make()] as const] : [],
+  );
+  const box = sandbox({ ...DATA, ...SCRIPTS, ...Object.fromEntries(large), "job.ts": job });
+  const [first, ...rest] = args.map((word) => word.replace("$HERE", box.folder));
+  const { status, stdout, stderr } = await box.howdah("check", first!, "--json", ...more, ...rest);
+  return { box, status, stderr, report: JSON.parse(stdout) as CheckReport };
+}
+
+export async function expectFault(name: string) {
+  const [kind, wanted, job, cause = ""] = FAULTY[name]!;
+  const { status, stderr, report } = await checkCase(job);
+  const reported = report.findings.filter((finding) => finding.severity === "fault" || finding.kind === kind);
+  expect({ status, kinds: reported.map((finding) => finding.kind) }, stderr).toEqual({
+    status: wanted,
+    kinds: [kind],
+  });
+  expect(reported[0]!.cause).toContain(cause);
+  return reported[0]!;
+}
+
+export async function expectSound(name: string) {
+  const { status, stderr, report } = await checkCase(SOUND[name]!);
+  expect({ status, findings: report.findings }, stderr).toEqual({ status: 0, findings: [] });
+}
