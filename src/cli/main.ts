@@ -39,6 +39,9 @@ const COMMANDS = new Map<string, Command>(
     logs: { summary: "Print what a job's tasks wrote to stderr", load: () => import("./logs.ts") },
     replay: { summary: "Run one task again, in the foreground", load: () => import("./replay.ts") },
     ui: { summary: "Watch jobs in a browser", load: () => import("./ui.ts") },
+    init: { summary: "Write a starter job with its test", load: () => import("./init.ts") },
+    test: { summary: "Run a job's TypeScript tests", load: () => import("./test.ts") },
+    completion: { summary: "Print a script for a shell's completion", load: () => import("./completion.ts") },
     conf: { summary: "Show each property and where its value came from", load: () => import("./conf.ts") },
   }),
 );
