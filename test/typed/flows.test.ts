@@ -113,3 +113,16 @@ test("the library refuses bad options, and stops at an AbortSignal", async () =>
   expect(failures).toEqual(["interrupted", "interrupted", "usage", "usage", "usage", "usage"]);
   expectNoLeftovers(box, ["in", "job.ts", "main.mjs"]);
 });
+
+test("the records that a step sets aside reach the flow's output", async () => {
+  const box = project(
+    `const copy = job({ map(line, { write }) { if (line === "x") throw new Error("bad"); write(line); } });
+    export default flow(async ({ input, run }) => run(copy, { input: await run(copy, { input }) }));`,
+    { in: "a\nx\n" },
+  );
+  expect((await box.succeeds("-i in --skip-bad 1")).text).toBe("a\n");
+  expect(JSON.parse(box.read("out/_skipped/01-job/input-part-00000"))).toMatchObject({
+    line: 2,
+    record: "x",
+  });
+});

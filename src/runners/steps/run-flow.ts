@@ -2,6 +2,7 @@ import { Counters } from "../../base/counters.ts";
 import { HowdahError, toFailure, usageError } from "../../base/errors.ts";
 import type { Configuration } from "../../config/configuration.ts";
 import { definitionOf } from "../../job/definition.ts";
+import { SKIPPED_FOLDER, SKIPPED_RECORDS } from "../../job/engine/bad-records.ts";
 import { userFailure } from "../../job/engine/user-error.ts";
 import type {
   Flow,
@@ -22,7 +23,7 @@ import { reducerCount } from "../../plan/shuffle-settings.ts";
 import { planStreamingJob } from "../../plan/streaming-plan.ts";
 import { findInputs } from "../../plan/typed-plan.ts";
 import { copyTree } from "../../storage/copy-tree.ts";
-import { childOf } from "../../storage/location.ts";
+import { childOf, nameOf } from "../../storage/location.ts";
 import type { Location, OutputRequest } from "../../storage/storage.ts";
 import { storageOf } from "../../storage/stores.ts";
 import { INTERRUPTED } from "../local/run-stage.ts";
@@ -69,9 +70,11 @@ export async function runFlow(session: Session, request: FlowRequest): Promise<J
       await copyTree(
         from,
         name === "" ? folder : childOf(folder, name),
-        (file) => name !== "" || file !== "_SUCCESS",
+        (file) => file !== SKIPPED_FOLDER && (name !== "" || file !== "_SUCCESS"),
       );
     }
+    for (const [step, kept] of steps.skipped)
+      await copyTree(kept, childOf(childOf(folder, SKIPPED_FOLDER), step), () => true);
     committer.commitAttempt("flow");
     if (session.signal.aborted) throw new HowdahError(INTERRUPTED);
     for (const warning of await committer.commitJob()) session.warn(warning);
@@ -83,6 +86,8 @@ export async function runFlow(session: Session, request: FlowRequest): Promise<J
 
 class Steps {
   readonly counters = new Counters();
+  /** Copies of the records that each step set aside, since a step's own folder may be deleted. */
+  readonly skipped = new Map<string, Location>();
   readonly #session: Session;
   readonly #request: FlowRequest;
   readonly #failed = new AbortController();
@@ -201,6 +206,11 @@ class Steps {
     try {
       const { counters } = await start(folder, { step: name, signal: this.#signal });
       this.counters.addAll(counters);
+      if (Counters.from(counters).get(SKIPPED_RECORDS) > 0) {
+        const kept = this.#session.newStepFolder("skipped");
+        await copyTree(childOf(folder, SKIPPED_FOLDER), kept, () => true);
+        this.skipped.set(nameOf(folder), kept);
+      }
       return new StepOutput(folder, counters, format);
     } catch (error) {
       const failure = toFailure(error);
