@@ -169,3 +169,14 @@ test("a spill folder that cannot be made is refused, with the way to choose anot
   expect(stderr).toMatch(/Spills cannot be written to .*in\/spills[^]*TMPDIR/);
   expect([box.list(), readdirSync(box.temp)]).toEqual([["in"], []]);
 });
+
+test("a slow typed reducer lives while it takes keys, and is killed at the one that it hangs on", async () => {
+  const box = sandbox({
+    in: "abcdefghijklmnopqrstuvwxyz".replace(/./g, "$&\n"),
+    "job.ts": `import { job, t } from "howdah";
+      export default job({ key: t.string, value: t.int, map: (line, { emit }) => emit(line, 1),
+        reduce(key) { for (const end = Date.now() + 100; Date.now() < end || key === "z";); } });`,
+  });
+  const { stderr } = await box.howdah(...TYPED, ...ONCE, ...define({ "mapreduce.task.timeout": 1500 }));
+  expect(stderr).toMatch(/timed out[^]*Where: the key 'z', in partition 0/);
+});

@@ -76,6 +76,11 @@ async function* runMapper(
   let count = 0;
   const context = new MapperContext(scope, input, emit, () => current?.offset() ?? 0);
 
+  scope.surroundings.track?.(() => ({
+    records: count,
+    place: current ? `${input.file}, in the record at byte ${current.offset()}` : input.file,
+  }));
+
   /** The hot loop. It stops at the cursor's end (false), for a full batch (true) or to have a promise awaited. */
   function drive(cursor: Cursor<unknown>): boolean | PromiseLike<unknown> {
     while (!batch.isFull) {

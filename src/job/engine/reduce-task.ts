@@ -38,6 +38,11 @@ export async function reducePartition(
   const hot = new HotKeys();
   const showKey = (): string => (typeof key === "string" ? key : show(key));
 
+  scope.surroundings.track?.(() => ({
+    records: groups.count + groups.size / 2 ** 32,
+    place: `the key ${show(key)}, in partition ${scope.surroundings.task}`,
+  }));
+
   function nextGroup(): boolean {
     groups.skipRest();
     if (groups.size > hot.threshold) hot.offer(groups.size, showKey);

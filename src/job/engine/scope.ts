@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { COUNTER, type Counters } from "../../base/counters.ts";
 import { HowdahError, jobError } from "../../base/errors.ts";
-import type { Report } from "../../task/program.ts";
+import type { Report, TaskEnvironment } from "../../task/program.ts";
 import type { Kernel } from "../../wasm/kernel.ts";
 import type { Context, NamedFormats, Output, OutputContext } from "../context.ts";
 import type { AnyOutput, Definition, UserFunction } from "../definition.ts";
@@ -29,6 +29,7 @@ export interface TaskSurroundings {
   /** Temporary files get this path and a suffix. */
   readonly scratchPrefix: string;
   report(report: Report): void;
+  readonly track?: TaskEnvironment["track"];
   /** Starts this task's part file in a subfolder of the output, or in "" for the output itself. */
   openPart(folder: string, format: AnyOutput, context: Context): RowWriter<readonly unknown[]>;
 }
