@@ -1,10 +1,11 @@
 // Brings what a job ships onto the disk, in a folder that lasts as long as this process.
-import { mkdtempSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { chunksOf } from "../base/bytes.ts";
 import { submissionError } from "../base/errors.ts";
 import { MIB } from "../base/units.ts";
+import { makeOwnedFolder } from "../storage/local-leftovers.ts";
 import { localLocation, nameOf } from "../storage/location.ts";
 import type { FileInfo } from "../storage/storage.ts";
 import { loadStorage, storageOf } from "../storage/stores.ts";
@@ -15,7 +16,7 @@ let pathsGiven = 0;
 /** A path at which nothing exists yet. */
 export function temporaryPath(): string {
   if (folder === undefined) {
-    const made = (folder = mkdtempSync(join(tmpdir(), "howdah-shipped-")));
+    const made = (folder = makeOwnedFolder(tmpdir(), "howdah-"));
     process.on("exit", () => rmSync(made, { recursive: true, force: true }));
   }
   return join(folder, String(pathsGiven++));

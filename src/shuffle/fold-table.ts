@@ -7,9 +7,10 @@ const OPERATIONS = { add: 0, "add-integers": 1, min: 2, max: 3 } as const;
 
 export type LaneOperation = keyof typeof OPERATIONS;
 
-const SLOT_BYTES = 8;
-const FEWEST_SLOTS = 2 ** 12;
+const SLOT_BYTES = 4;
+const FEWEST_SLOTS = 2 ** 13;
 const MOST_SLOTS = 2 ** 20;
+/** The kernel keeps a record's place in 24 bits. */
 const ARENA_BYTES = 16 * MIB;
 
 export const FOLD_MEMORY_BYTES = MOST_SLOTS * SLOT_BYTES + ARENA_BYTES;
@@ -59,7 +60,7 @@ export async function* foldRecords(
         at = record.end;
         yield record;
       } else if (count === slotCount / 2 && slotCount < MOST_SLOTS) {
-        slotCount *= 4;
+        slotCount *= 2;
         clearSlots();
         kernel.call.rehashRecords(arena.start, top, slots.start, slotCount - 1);
       } else {

@@ -1,12 +1,15 @@
 import type { Report } from "../../task/program.ts";
 
+/** Code may never end its line. */
+const MAX_LINE_LENGTH = 65_536;
+
 /** Sends what user code prints, with `console.log` or otherwise, to the task's log until disposed of. */
 export function captureOutput(report: (report: Report) => void): Disposable {
   const streams = [process.stdout, process.stderr];
   let unfinished = "";
   const write = (data: string | Uint8Array, ...rest: unknown[]): boolean => {
     const lines = (unfinished + (typeof data === "string" ? data : Buffer.from(data).toString())).split("\n");
-    unfinished = lines.pop()!;
+    unfinished = lines.at(-1)!.length > MAX_LINE_LENGTH ? "" : lines.pop()!;
     if (lines.length > 0) report({ kind: "log", lines });
     (rest.find((argument) => typeof argument === "function") as (() => void) | undefined)?.();
     return true;

@@ -34,7 +34,9 @@ export const processChannel =
     const closed = new Promise<void>((resolve) => {
       const died = (how: string): void => {
         const log = crashLog.split("\n").filter((line) => line && !/^\s+at /.test(line));
-        const hints = ["If the system killed it for lack of memory, lower --memory or --workers."];
+        const hints = child.signalCode
+          ? ["If the system killed it for lack of memory, lower --memory or --workers."]
+          : ["A job must not call process.exit(). Return to go on, or throw to fail."];
         receive({
           kind: "failed",
           failure: { kind: "job", message: `A worker process ${how}.`, log, hints },

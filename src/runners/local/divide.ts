@@ -8,7 +8,7 @@ import type { Location } from "../../storage/storage.ts";
 import type { TaskInput } from "../../task/run-task.ts";
 
 const SMALLEST_PIECE_BYTES = 4 * MIB;
-const RANGES_PER_WORKER = 4;
+const RANGES_PER_WORKER = 2;
 
 export interface StageTask {
   /** The number of its split or partition. */
