@@ -77,7 +77,7 @@ describe.runIf(has("hdfs") && has("s3"))("distcp", () => {
     [[], ["b/y"], "old/x"],
     [["-update", "-delete"], ["a", "b"], "old"],
   ] as const)("leaves the same tree as Hadoop's DistCp: %j", async ([flags, sources, target]) => {
-    const files = { "a/x": "1", "a/d/z": "2", "b/y": "3", "b/d/w": "4", "old/x": "0", "old/a/x": "0" };
+    const files = { "a/x": "1", "a/d/z": "2", "b/y": "3", "b/e/w": "4", "old/x": "0", "old/a/x": "0" };
     const hdfs = await hdfsFolder();
     const argsFor = async (side: string) => {
       for (const [name, content] of Object.entries(files)) await hdfs.write(`${side}/${name}`, content);

@@ -11,7 +11,7 @@ type Files = Record<string, string | Uint8Array>;
 
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
 
-export const s3 = new S3({
+const s3 = new S3({
   endpoint: S3_URL,
   region: "us-east-1",
   forcePathStyle: true,
@@ -28,8 +28,8 @@ export async function s3Folder(files: Files = {}) {
   const Bucket = BUCKET;
   await (made ??= s3.headBucket({ Bucket }).catch(() => s3.createBucket({ Bucket })));
   const folder = randomUUID();
-  const write = async (name: string, content: string | Uint8Array) =>
-    void (await s3.putObject({ Bucket, Key: `${folder}/${name}`, Body: Buffer.from(content) }));
+  const write = (name: string, content: string | Uint8Array) =>
+    s3.putObject({ Bucket, Key: `${folder}/${name}`, Body: Buffer.from(content) });
   const read = async (name: string) =>
     Buffer.from(
       await (await s3.getObject({ Bucket, Key: `${folder}/${name}` })).Body!.transformToByteArray(),

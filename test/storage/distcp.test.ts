@@ -40,6 +40,7 @@ describe("distcp", () => {
     ["-update -overwrite a t", "cannot be combined"],
     ["a missing t", "missing does not exist"],
     ["-update a t/old t/new", "would both be copied"],
+    ["a t/old/a t/new", "would both be copied"],
     ["a b t/old/x", "is a file"],
     ["-update -delete t/old/a t/old", "would delete the source"],
     ["-update -delete t/old/a link", "would delete the source"],

@@ -152,7 +152,7 @@ class Planner {
   ): Meeting[] {
     const [source, other] = entries.map(({ info }) => info) as [FileInfo, FileInfo?];
     const shown = displayed(source.location);
-    if (other && entries.some(({ info }) => info.kind !== "folder")) {
+    if (other) {
       throw submissionError(
         `${shown} and ${displayed(other.location)} would both be copied to ${displayed(target)}.`,
         "Copy them to different targets.",

@@ -73,7 +73,10 @@ export function pathError(shown: string, reason: string): HowdahError {
 /** Words a store's error as one about `shown`. */
 export function about(shown: string, error: unknown): unknown {
   const code = errorCode(error);
-  return code !== undefined && code in REASONS ? pathError(shown, code) : error;
+  if (code === undefined || !(code in REASONS)) return error;
+  // A remote store says whom it refused, and how to be someone else.
+  const hints = code === "EACCES" && error instanceof HowdahError ? failureLines(error.failure) : [];
+  return new HowdahError({ ...pathError(shown, code).failure, hints });
 }
 
 export function isFound(item: Item): item is Found {

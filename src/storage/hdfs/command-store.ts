@@ -151,7 +151,10 @@ export function commandStore(root: string, settings: Configuration): Storage {
       if (replication !== undefined) await shell("-setrep", String(replication), path);
     },
 
-    checkOutput: async (request) => void (await checkFolderOutput(store, request)),
+    async checkOutput(request) {
+      await checkFolderOutput(store, request);
+    },
+
     startOutput: (request) => startHdfsOutput(store, request),
   };
   return store;

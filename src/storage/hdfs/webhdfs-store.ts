@@ -78,11 +78,18 @@ export function webHdfsStore(root: string, settings: Configuration): Storage {
 
   async function listInPages(folder: Location): Promise<readonly FileStatus[]> {
     const statuses: FileStatus[] = [];
+    const names = new Set<string>();
     for (;;) {
-      const query = { op: "LISTSTATUS_BATCH", startAfter: statuses.at(-1)?.pathSuffix };
+      // With a capital in any name, as in the documented `startAfter`, the NameNode decodes each value twice.
+      const query = { op: "LISTSTATUS_BATCH", startafter: statuses.at(-1)?.pathSuffix };
       const { partialListing, remainingEntries } = (await client.call<Page>("GET", folder, query))
         .DirectoryListing;
-      for (const status of partialListing.FileStatuses.FileStatus) statuses.push(status);
+      for (const status of partialListing.FileStatuses.FileStatus) {
+        if (names.has(status.pathSuffix))
+          throw new StoreError(`The pages of ${folder} overlap.`, { code: "EINVAL" });
+        names.add(status.pathSuffix);
+        statuses.push(status);
+      }
       if (remainingEntries === 0) return statuses;
     }
   }
@@ -108,7 +115,7 @@ export function webHdfsStore(root: string, settings: Configuration): Storage {
 
     async list(folder) {
       const statuses = await listInPages(folder).catch(async (error: unknown) => {
-        // Before Hadoop 2.8 there are no pages.
+        // Before Hadoop 2.8 there are no pages, and a gateway may garble the request for the next.
         if (errorCode(error) !== "EINVAL") throw error;
         return (await client.call<Listing>("GET", folder, { op: "LISTSTATUS" })).FileStatuses.FileStatus;
       });
@@ -204,7 +211,10 @@ export function webHdfsStore(root: string, settings: Configuration): Storage {
       return FileChecksum && `${FileChecksum.algorithm}:${FileChecksum.bytes}`;
     },
 
-    checkOutput: async (request) => void (await checkFolderOutput(store, request)),
+    async checkOutput(request) {
+      await checkFolderOutput(store, request);
+    },
+
     startOutput: (request) => startHdfsOutput(store, request),
   };
   return store;

@@ -47,6 +47,8 @@ export function resumingSource(
       unread = unread.subarray(count);
       return count;
     },
-    [Symbol.asyncDispose]: async () => void (await chunks?.return?.()),
+    async [Symbol.asyncDispose]() {
+      await chunks?.return?.();
+    },
   };
 }
