@@ -1,3 +1,4 @@
+import { type StdioOptions, spawn } from "node:child_process";
 import { createReadStream, existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
@@ -64,11 +65,10 @@ export async function run(args: readonly string[]): Promise<number> {
 
   const scratchRoot = resolve(setup.plan.scratchRoot ?? defaultScratchRoot());
   const revealPlan = await enterJob(setup);
-  mkdirSync(scratchRoot, { recursive: true });
-  const folder = mkdtempSync(join(scratchRoot, "howdah-replay-"));
-  process.once("exit", () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+  const folder = temporaryFolder(scratchRoot);
   const controller = new AbortController();
-  for (const signal of SIGNALS) {
+  // Typed code that spins, or waits for a debugger, would never let a handler run. There a signal just kills.
+  for (const signal of record.type === "typed" ? [] : SIGNALS) {
     process.once(signal, () => {
       controller.abort(new HowdahError({ kind: "interrupted", message: "The replay was interrupted." }));
       setTimeout(() => process.exit(130), EXIT_GRACE_MS).unref();
@@ -109,6 +109,16 @@ export async function run(args: readonly string[]): Promise<number> {
   } finally {
     setTimeout(() => process.stdout.write("", () => process.exit()), EXIT_GRACE_MS).unref();
   }
+}
+
+/** Removed when this process ends. If it is killed, a shell that waits on a pipe from it does that. */
+function temporaryFolder(root: string): string {
+  mkdirSync(root, { recursive: true });
+  const folder = mkdtempSync(join(root, "howdah-replay-"));
+  process.once("exit", () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+  const stdio: StdioOptions = ["pipe", "ignore", "ignore"];
+  spawn("/bin/sh", ["-c", 'read _; /bin/rm -rf "$0"', folder], { detached: true, stdio }).unref();
+  return folder;
 }
 
 function findAttempt([first, second]: readonly string[]): { view: JobView; attempt: AttemptView } {

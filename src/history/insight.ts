@@ -8,6 +8,8 @@ import { type AttemptView, type JobView, counterOf } from "./view.ts";
 const STRAGGLER_FACTOR = 2;
 const STRAGGLER_MARGIN_MS = 1000;
 const HOT_KEYS = 5;
+/** A key this much smaller than the largest is not worth naming beside it. */
+const LUKEWARM_SHARE = 0.01;
 
 export const STAGES = ["map", "reduce"] as const;
 
@@ -116,10 +118,11 @@ export function reducerFigures(view: JobView, atMs: number): ReducerFigures[] {
 }
 
 export function hottestKeys(reducers: readonly ReducerFigures[]): (HotKey & { readonly reducer: number })[] {
-  return reducers
+  const keys = reducers
     .flatMap(({ task, hotKeys }) => hotKeys.map((hot) => ({ ...hot, reducer: task })))
     .toSorted((a, b) => b.records - a.records)
     .slice(0, HOT_KEYS);
+  return keys.filter(({ records }) => records >= keys[0]!.records * LUKEWARM_SHARE);
 }
 
 /** The attempt that held the most memory, if any was measured. */

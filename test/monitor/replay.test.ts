@@ -95,3 +95,14 @@ test("an interrupted replay ends its script and leaves nothing behind", async ()
   await until(() => expect(() => process.kill(pid, 0)).toThrow("ESRCH"));
   expect(readdirSync(box.temp)).toEqual([]);
 });
+
+test("a typed task waits for a debugger, and can be interrupted even so", async () => {
+  const source = `import { job } from "howdah"; export default job({ map(line, { write }) { write(line); } });`;
+  const box = historyBox({ "in/a": "x\n", "job.ts": source });
+  await box.succeed(["run", "job.ts", "-i", "in", "-o", "out"]);
+  const replay = box.launch(["replay", "last", "m0", "--inspect"], { NODE_OPTIONS: "--inspect-port=0" });
+  await until(() => expect(replay.output.stderr).toContain("Debugger listening on ws://127.0.0.1:"));
+  replay.child.kill("SIGINT");
+  expect(await replay.done).toMatchObject({ status: "SIGINT", stdout: "" });
+  await until(() => expect(readdirSync(box.temp)).toEqual([]));
+});
