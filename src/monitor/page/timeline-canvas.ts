@@ -58,10 +58,20 @@ export function attemptAt(scene: Scene, x: number, y: number): AttemptView | und
   return near.toSorted((a, b) => rank(a) - rank(b)).at(-1);
 }
 
-export function draw(canvas: HTMLCanvasElement, scene: Scene, marked: AttemptView | undefined): void {
-  const { rows, width, atMs, slow } = scene;
-  const step = rowHeight(rows.length);
+export function boxOf(
+  scene: Scene,
+  { startMs, endMs = scene.atMs, worker }: AttemptView,
+  leastWidth = SMALLEST_MARK,
+): [x: number, y: number, width: number, height: number] {
+  const step = rowHeight(scene.rows.length);
   const gap = step > 12 ? 3 : 1;
+  const left = Math.min(Math.max(xOf(scene, startMs), GUTTER), scene.width);
+  const width = Math.min(xOf(scene, endMs), scene.width) - left;
+  return [left, worker * step + gap, width > 3 ? width - 1 : Math.max(width, leastWidth), step - 2 * gap];
+}
+
+export function draw(canvas: HTMLCanvasElement, scene: Scene): void {
+  const { rows, width, atMs, slow } = scene;
   canvas.width = width * devicePixelRatio;
   canvas.height = heightOf(rows.length) * devicePixelRatio;
   const pen = canvas.getContext("2d")!;
@@ -76,17 +86,6 @@ export function draw(canvas: HTMLCanvasElement, scene: Scene, marked: AttemptVie
   pen.textBaseline = "middle";
   drawAxes(pen, scene, colour("muted"), colour("line"));
 
-  pen.beginPath();
-  pen.rect(GUTTER, 0, width, canvas.height);
-  pen.clip();
-  const boxOf = (
-    { startMs, endMs = atMs, worker }: AttemptView,
-    least: number,
-  ): [number, number, number, number] => {
-    const [left, right] = [Math.max(xOf(scene, startMs), GUTTER - 9), Math.min(xOf(scene, endMs), width + 9)];
-    const length = right - left;
-    return [left, worker * step + gap, length > 3 ? length - 1 : Math.max(length, least), step - 2 * gap];
-  };
   const visible = rows
     .flat()
     .filter(({ startMs, endMs = atMs }) => endMs >= scene.span[0] && startMs <= scene.span[1]);
@@ -96,7 +95,7 @@ export function draw(canvas: HTMLCanvasElement, scene: Scene, marked: AttemptVie
     pen.fillStyle = fill;
     for (const attempt of visible) {
       if (toneOf(attempt, slow) !== tone) continue;
-      const [x, y, length, height] = boxOf(attempt, tone === attempt.stage ? 0.5 : SMALLEST_MARK);
+      const [x, y, length, height] = boxOf(scene, attempt, tone === attempt.stage ? 0.5 : SMALLEST_MARK);
       pen.globalAlpha = attempt.state === "RUNNING" ? 0.65 : 1;
       if (length < 6) {
         pen.fillRect(x, y, length, height);
@@ -109,15 +108,10 @@ export function draw(canvas: HTMLCanvasElement, scene: Scene, marked: AttemptVie
       if (height < 14 || length < 7 * label.length + 12) continue;
       pen.globalAlpha = 1;
       pen.fillStyle = labelColour;
-      pen.fillText(label, Math.max(x, GUTTER) + 6, y + height / 2 + 0.5);
+      pen.fillText(label, x + 6, y + height / 2 + 0.5);
       pen.fillStyle = fill;
     }
   }
-  if (!marked) return;
-  Object.assign(pen, { globalAlpha: 1, lineWidth: 2, strokeStyle: colour("text") });
-  pen.beginPath();
-  pen.roundRect(...boxOf(marked, SMALLEST_MARK), 3);
-  pen.stroke();
 }
 
 function drawAxes(pen: CanvasRenderingContext2D, scene: Scene, textColour: string, lineColour: string): void {

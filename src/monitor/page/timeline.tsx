@@ -13,12 +13,11 @@ import {
   type Span,
   TONES,
   attemptAt,
+  boxOf,
   draw,
   heightOf,
-  rowHeight,
   timeAt,
   toneOf,
-  xOf,
 } from "./timeline-canvas.ts";
 
 const DRAG_PIXELS = 5;
@@ -60,8 +59,8 @@ export function Timeline({ view, attempts, slow, atMs }: AttemptsProps): VNode {
     };
   }, []);
   useLayoutEffect(() => {
-    if (size.width > GUTTER) draw(canvas.current!, scene, marked);
-  }, [rows, size, zoom, marked]);
+    if (size.width > GUTTER) draw(canvas.current!, scene);
+  }, [rows, size, zoom]);
 
   function open(attempt: AttemptView | undefined): void {
     if (attempt) location.hash = linkTo(view.record.jobId, attempt.key);
@@ -152,17 +151,24 @@ function neighbour(rows: Scene["rows"], from: AttemptView, key: string): Attempt
   return other.findLast(({ startMs }) => startMs <= from.startMs) ?? other[0] ?? from;
 }
 
+/** Lies over the canvas, so that pointing at an attempt draws nothing again. */
 function Tip({ scene, attempt }: { scene: Scene; attempt: AttemptView }): VNode {
-  const left = Math.max(Math.min(xOf(scene, attempt.startMs), scene.width - 260), GUTTER);
-  const top = (attempt.worker + 1) * rowHeight(scene.rows.length) + 2;
+  const [x, y, width, height] = boxOf(scene, attempt);
+  const left = Math.max(Math.min(x, scene.width - 260), GUTTER);
   return (
-    <div class="tip" style={{ left: `${left}px`, top: `${top}px` }}>
-      <strong>{attemptLabel(attempt)}</strong>
-      <div class="muted">
-        {duration(durationOf(attempt, scene.atMs))} · {formatBytes(attempt.bytes)}
-        {attempt.state === "RUNNING" && " · running"}
+    <>
+      <div
+        class="mark"
+        style={{ left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` }}
+      />
+      <div class="tip" style={{ left: `${left}px`, top: `${y + height + 5}px` }}>
+        <strong>{attemptLabel(attempt)}</strong>
+        <div class="muted">
+          {duration(durationOf(attempt, scene.atMs))} · {formatBytes(attempt.bytes)}
+          {attempt.state === "RUNNING" && " · running"}
+        </div>
+        <div class="clip">{attempt.failure?.message ?? attempt.lastStatus}</div>
       </div>
-      <div class="clip">{attempt.failure?.message ?? attempt.lastStatus}</div>
-    </div>
+    </>
   );
 }
