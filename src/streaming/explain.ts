@@ -1,10 +1,11 @@
 // Turns a script's failure into its cause, its place and a next step.
 import { constants } from "node:os";
+import { basename, isAbsolute } from "node:path";
 import { HowdahError } from "../base/errors.ts";
 import { shellQuote } from "../base/shell-quote.ts";
 import { formatCount, plural } from "../base/units.ts";
 import { codecOf } from "../codecs/codec.ts";
-import { displayed, isLocal } from "../storage/location.ts";
+import { displayed, isEmbedded, isLocal } from "../storage/location.ts";
 import type { Split } from "../formats/split.ts";
 import { knownCauses } from "./causes.ts";
 import { type Culprit, findCulprit } from "./culprit.ts";
@@ -102,14 +103,18 @@ function headerHint(run: ScriptRun, { linesRead }: Fed, culprit: Culprit | undef
 }
 
 function reproduction(run: ScriptRun, { linesRead }: Fed): string[] {
-  const { role, command, inputSeparator } = run.script;
+  const { role, command, argv, inputSeparator } = run.script;
   if (role !== "mapper") {
     const options = role === "combiner" ? "-combiner and -reducer" : "-reducer";
     return [`To see exactly what the ${role} is fed, run the job again without ${options}.`];
   }
   const getsBareLines = readsFileLines(run) && inputSeparator === undefined;
   const lines = getsBareLines && linesRead > 0 ? commandToPrint(run.split!, linesRead) : undefined;
-  return lines ? [`To try it by hand: ${lines} | ${command} > /dev/null`] : [];
+  // A shell would read the command otherwise than Hadoop does, and would not look for it in this folder.
+  const words = argv.map(shellQuote);
+  const name = basename(argv[0]);
+  if (isAbsolute(argv[0]) && command.split(" ")[0] === name) words[0] = name;
+  return lines ? [`To try it by hand: ${lines} | ${words.join(" ")} > /dev/null`] : [];
 }
 
 /** A shell command that prints a split's first lines, if common tools can. */
@@ -117,7 +122,8 @@ function commandToPrint({ file, start }: Split, count: number): string | undefin
   const path = shellQuote(displayed(file));
   const head = `head -n ${count}`;
   const extension = codecOf(file)?.extension;
-  if (!isLocal(file)) return start === 0 ? `howdah hadoop fs -text ${path} | ${head}` : undefined;
+  const shell = isEmbedded(file) ? "howdah hadoop fs" : "howdah fs";
+  if (!isLocal(file)) return start === 0 ? `${shell} -text ${path} | ${head}` : undefined;
   if (extension) return extension === ".gz" ? `gzip -dc ${path} | ${head}` : undefined;
   return start > 0 ? `tail -c +${start + 1} ${path} | tail -n +2 | ${head}` : `${head} ${path}`;
 }
