@@ -16,15 +16,26 @@ const JARS = [
 ];
 export const STREAMING_JAR = JARS[1]!;
 
+/** Driver scripts call these. Real ones, further along PATH, would stop a real cluster. */
+function daemonScripts(): string[] {
+  const services = ["all", "balancer", "dfs", "mapred", "secure-dns", "yarn"];
+  return [
+    ...services.flatMap((service) => [`start-${service}.sh`, `stop-${service}.sh`]),
+    ...["hadoop", "yarn"].flatMap((tool) => [`${tool}-daemon.sh`, `${tool}-daemons.sh`]),
+    "mr-jobhistory-daemon.sh",
+  ];
+}
+
 /** A zip archive with nothing in it. */
 const PLACEHOLDER_JAR = Buffer.concat([Buffer.from("PK\x05\x06"), Buffer.alloc(18)]);
 
-function launcher(mode: Mode): string {
+function launcher(mode: Mode = "standalone"): string {
   const words = [process.execPath, join(import.meta.dirname, "cli.cjs"), "hadoop"];
   return [...words, ...(mode === "trial" ? [] : [`--${mode}`])].map(shellQuote).join(" ");
 }
 
-export function writeHadoopHome(folder: string, mode: Mode): void {
+/** Without a mode, it is only for the tasks of a job outside the stand-in. */
+export function writeHadoopHome(folder: string, mode: Mode | undefined): void {
   const write = (name: string, content: string | Buffer, permissions = 0o644): void => {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, name), content, { mode: permissions });
@@ -33,16 +44,25 @@ export function writeHadoopHome(folder: string, mode: Mode): void {
   for (const tool of TOOLS) write(`bin/${tool}`, `#!/bin/sh\nexec ${launcher(mode)} ${tool} "$@"\n`, 0o755);
   for (const jar of JARS) write(jar, PLACEHOLDER_JAR);
   mkdirSync(join(folder, "etc/hadoop"), { recursive: true });
+  if (!mode) return;
+  for (const name of daemonScripts()) {
+    const script = `#!/bin/sh\necho "${name} did nothing: Howdah has no daemons." >&2\n`;
+    // Hadoop 1 kept them in bin, which is also what is on PATH.
+    for (const path of [`bin/${name}`, `sbin/${name}`]) {
+      if (mode === "cluster") rmSync(join(folder, path), { force: true });
+      else write(path, script, 0o755);
+    }
+  }
 }
 
 /** The one that Howdah keeps for this install and mode. Absent if it cannot be written. */
-export function keptHadoopHome(mode: Mode): string | undefined {
+export function keptHadoopHome(mode: Mode | undefined): string | undefined {
   // FNV-1a: loading node:crypto would cost more than all the rest of this.
   const hash = Buffer.from(launcher(mode)).reduce(
     (sum, byte) => Math.imul(sum ^ byte, 0x01000193),
     0x811c9dc5,
   );
-  const folder = join(howdahHome(), "hadoop-v1", `${mode}-${(hash >>> 0).toString(16)}`);
+  const folder = join(howdahHome(), "hadoop-v2", `${mode ?? "tasks"}-${(hash >>> 0).toString(16)}`);
   if (existsSync(folder)) return folder;
   let draft: string | undefined;
   try {
@@ -67,7 +87,7 @@ export function hadoopVariables(folder: string): Record<string, string> {
 
 /** Lets tasks call `hadoop fs`. Outside the stand-in, a real `hadoop` on PATH keeps its place. */
 export function offerHadoopToTasks(mode: Mode | undefined): void {
-  const folder = keptHadoopHome(mode ?? "standalone");
+  const folder = keptHadoopHome(mode);
   if (!folder) return;
   if (mode) Object.assign(process.env, hadoopVariables(folder));
   else process.env.PATH = [process.env.PATH, join(folder, "bin")].filter(Boolean).join(delimiter);
