@@ -6,6 +6,7 @@ import { isatty } from "node:tty";
 import { errorCode, usageError } from "../base/errors.ts";
 import { shellQuote } from "../base/shell-quote.ts";
 import { writeStdout } from "../base/stdio.ts";
+import { suggest } from "../base/suggest.ts";
 import { formatDuration, plural } from "../base/units.ts";
 import { STREAMING_JAR, hadoopVariables, keptHadoopHome, writeHadoopHome } from "../hadoop/hadoop-home.ts";
 import { TRACE_VARIABLE, type TracedCommand, readTrace } from "../hadoop/trace.ts";
@@ -37,9 +38,10 @@ export async function run(args: readonly string[]): Promise<number> {
     return 0;
   }
   if (!program || program.startsWith("-")) {
+    const near = program && (await suggest(program, ["--trace", "--standalone", "--cluster", "--help"]));
     throw usageError(
       program ? `Unrecognized option: ${program}` : "howdah exec needs a command.",
-      "See howdah exec --help.",
+      near ? `Did you mean ${near}?` : "See howdah exec --help.",
     );
   }
   enterMode(mode);
