@@ -62,8 +62,6 @@ const totals = job({
   input: outputOf(gather),
   key: t.string,
   value: t.number,
-  totalOrder: true,
-  reducers: 2,
   output: sequenceFile({ key: t.string, value: t.json() }),
   map: ({ shop, price }, { emit }) => emit(shop, price),
   reduce: { total: sum, mean, count, best: topK(2) },
@@ -79,7 +77,7 @@ const sides = (broadcast) => ({
   right: { input: lines(), value: t.int, map: (shop, { emit, offset }) => emit(shop, offset) },
   match: (shop, total, offset, { write }) => write(shop, total, offset),
 });
-const [shuffled, broadcast] = [join(sides(false)), join(sides(true))];
+const [shuffled, broadcast] = [join({ ...sides(false), totalOrder: true, reducers: 2 }), join(sides(true))];
 
 export default flow(async ({ inputs, run, streaming }) => {
   const named = Object.fromEntries(["table", "events", "notes", "blobs"].map((name) => [name, inputs(name)]));

@@ -14,6 +14,7 @@ import {
   sales,
   startOnHadoop,
 } from "./runner-support.ts";
+import { s3Folder } from "./storage-support.ts";
 import { application, has, hdfsFolder, kill } from "./support.ts";
 
 const asLines = (rows: unknown[]) => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
@@ -187,6 +188,26 @@ describe.runIf(has("hdfs"))("typed jobs on Hadoop's local runner", () => {
     const { stderr } = await startOnHadoop(box, [...args, "1", "-o", "none", ...WITHOUT_YARN]).done;
     expect(stderr).toContain("More than 1 record is bad");
     expect(box.exists("none")).toBe(false);
+  });
+
+  test.runIf(has("s3"))("S3 is copied in and out for a cluster that cannot reach it", async () => {
+    const s3 = await s3Folder({ "in/a": "2\n1\n" });
+    const args = ["run", "job.ts", "-i", s3.uri("in"), "-o", s3.uri("out"), ...WITHOUT_YARN];
+    await countersOf(startOnHadoop(sandbox({ "job.ts": COPY }), args).done);
+    const output = await s3.readTree("out");
+    expect(Object.keys(output)).toEqual(["_SUCCESS", "part-00000"]);
+    expect(output["part-00000"]!.toString()).toBe("1\t1\n2\t2\n");
+  });
+
+  test("tasks get this machine's locale, though the client runs in another", async () => {
+    const box = sandbox({
+      in: "1234.5\n",
+      "job.ts": `import { job } from "howdah";
+        export default job({ map: (line, { write }) => write(Number(line).toLocaleString()) });`,
+    });
+    const args = ["run", "job.ts", "-i", "in", "-o", "out", "--staging", `file:${box.temp}`, ...WITHOUT_YARN];
+    await countersOf(startOnHadoop(box, args, { LC_ALL: undefined, LANG: "de_DE.UTF-8" }).done);
+    expect(box.read("out/part-00000")).toBe("1.234,5\n");
   });
 
   test("nodes without Node.js are told of --ship-node", async () => {

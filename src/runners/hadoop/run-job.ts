@@ -1,6 +1,6 @@
 // One plan's way through a cluster: stage, submit, follow, publish.
 import { mkdirSync } from "node:fs";
-import { type Counters } from "../../base/counters.ts";
+import type { Counters } from "../../base/counters.ts";
 import { HowdahError, refusing } from "../../base/errors.ts";
 import type { JobEvent, RunOptions } from "../../plan/events.ts";
 import type { Plan } from "../../plan/plan.ts";

@@ -66,7 +66,7 @@ export async function streamingSubmission(request: StreamingSubmissionRequest): 
   });
   return {
     // Every property becomes a variable, and Linux refuses a long one, such as a list of many inputs.
-    defaults: { "stream.jobconf.truncate.limit": 100_000 },
+    defaults: { "stream.jobconf.truncate.limit": 130_000 },
     properties: {
       ...splitProperties(plan),
       ...Object.fromEntries(

@@ -61,6 +61,7 @@ export async function packTaskFolder(request: TaskFolderRequest): Promise<string
       `mkdir -p ${shellQuote(`./${dirname(name)}`)}`,
       `offer ${CONTAINER}/${link} ${shellQuote(`./${name}`)}`,
     ]),
+    "unset LANG LC_ALL LC_COLLATE LC_CTYPE LC_MESSAGES LC_NUMERIC LC_TIME",
     ...Object.entries({ ...regionalSettings(), ...request.environment }).map(
       ([name, value]) => `export ${name}=${shellQuote(value)}`,
     ),
@@ -78,5 +79,5 @@ export async function packTaskFolder(request: TaskFolderRequest): Promise<string
 function regionalSettings(): Record<string, string> {
   const locale = Object.entries(process.env).filter(([name]) => /^(LANG|LC_[A-Z]+)$/.test(name));
   const zone = process.env.TZ ?? new Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
-  return { LANG: "", LC_ALL: "", ...Object.fromEntries(locale), TZ: zone };
+  return { ...Object.fromEntries(locale), TZ: zone };
 }
