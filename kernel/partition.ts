@@ -26,8 +26,9 @@ export function hashKey(kind: u32, key: usize, length: u32, hidden: u32, table: 
 
 /** Hadoop's hash alone would send all even numbers to one of two partitions. */
 function scramble(hash: u32): u32 {
-  const mixed = (hash ^ (hash >> 15)) * 0x85ebca6b;
-  return mixed ^ (mixed >> 13) ^ (mixed >> 23);
+  const once = (hash ^ (hash >> 16)) * 0x85ebca6b;
+  const twice = (once ^ (once >> 13)) * 0xc2b2ae35;
+  return twice ^ (twice >> 16);
 }
 
 function cutsUpTo(table: usize, key: usize, length: u32): u32 {
