@@ -34,3 +34,10 @@ export async function* chunksOf(source: ByteSource, chunkBytes = 65_536): AsyncG
     yield chunk.subarray(0, count);
   }
 }
+
+/** For a source that is known to be small. */
+export async function readAll(source: ByteSource): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  for await (const chunk of chunksOf(source)) chunks.push(chunk);
+  return Buffer.concat(chunks);
+}

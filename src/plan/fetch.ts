@@ -2,13 +2,12 @@
 import { rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { chunksOf } from "../base/bytes.ts";
 import { submissionError } from "../base/errors.ts";
-import { MIB } from "../base/units.ts";
 import { makeOwnedFolder } from "../storage/local-leftovers.ts";
 import { localLocation, nameOf } from "../storage/location.ts";
 import type { FileInfo } from "../storage/storage.ts";
 import { loadStorage, storageOf } from "../storage/stores.ts";
+import { copyInto } from "../storage/whole-files.ts";
 
 let folder: string | undefined;
 let pathsGiven = 0;
@@ -22,7 +21,8 @@ export function temporaryPath(): string {
   return join(folder, String(pathsGiven++));
 }
 
-export async function download({ location, kind, bytes }: FileInfo, path: string): Promise<void> {
+export async function download(info: FileInfo, path: string): Promise<void> {
+  const { location, kind } = info;
   const [storage, target] = [storageOf(location), localLocation(path)];
   if (kind === "other")
     throw submissionError(`${location} is not a file, so it cannot be shipped.`, "Remove it.");
@@ -32,8 +32,5 @@ export async function download({ location, kind, bytes }: FileInfo, path: string
       await download(child, join(path, nameOf(child.location)));
     return;
   }
-  await using source = storage.open(location, 0, bytes);
-  await using sink = storageOf(target).create(target);
-  for await (const chunk of chunksOf(source, MIB)) await sink.write(chunk);
-  await sink.finish();
+  await copyInto(storageOf(target).create(target), info);
 }

@@ -1,10 +1,9 @@
 import { linkSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { chunksOf } from "../base/bytes.ts";
-import { MIB } from "../base/units.ts";
 import { childOf, isLocal, localPath, nameOf } from "./location.ts";
-import type { FileInfo, Location } from "./storage.ts";
+import type { Location } from "./storage.ts";
 import { storageOf } from "./stores.ts";
+import { copyInto } from "./whole-files.ts";
 
 /** Copies finished output, which nothing will change, into a folder of another job's. `keeps` chooses at the top. */
 export async function copyTree(
@@ -15,8 +14,9 @@ export async function copyTree(
   for (const entry of await storageOf(from).list(from)) {
     const name = nameOf(entry.location);
     if (!keeps(name)) continue;
-    if (entry.kind === "folder") await copyTree(entry.location, childOf(to, name));
-    else if (!link(entry.location, childOf(to, name))) await copyFile(entry, childOf(to, name));
+    const target = childOf(to, name);
+    if (entry.kind === "folder") await copyTree(entry.location, target);
+    else if (!link(entry.location, target)) await copyInto(storageOf(target).create(target), entry);
   }
 }
 
@@ -30,11 +30,4 @@ function link(from: Location, to: Location): boolean {
   } catch {
     return false;
   }
-}
-
-async function copyFile({ location, bytes }: FileInfo, to: Location): Promise<void> {
-  await using source = storageOf(location).open(location, 0, bytes);
-  await using sink = storageOf(to).create(to);
-  for await (const chunk of chunksOf(source, MIB)) await sink.write(chunk);
-  await sink.finish();
 }

@@ -1,7 +1,7 @@
 // Runs single attempts of a job's tasks in this process, each in a private folder.
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { type ByteSink, chunksOf } from "../../base/bytes.ts";
+import { type ByteSink, readAll } from "../../base/bytes.ts";
 import { Counters } from "../../base/counters.ts";
 import { openAsText } from "../../formats/file-text.ts";
 import { newJobId } from "../../plan/plan.ts";
@@ -174,9 +174,7 @@ export class Bench {
 
 async function readLines(file: Location): Promise<string[]> {
   await using source = openAsText(file);
-  const chunks: Buffer[] = [];
-  for await (const chunk of chunksOf(source)) chunks.push(chunk);
-  const lines = Buffer.concat(chunks).toString().split("\n");
+  const lines = (await readAll(source)).toString().split("\n");
   return lines.at(-1) === "" ? lines.slice(0, -1) : lines;
 }
 

@@ -1,5 +1,4 @@
-import { buffer } from "node:stream/consumers";
-import { chunksOf } from "../../base/bytes.ts";
+import { readAll } from "../../base/bytes.ts";
 import { submissionError } from "../../base/errors.ts";
 import { inParallel } from "../../base/parallel.ts";
 import { glob } from "../../storage/glob.ts";
@@ -27,7 +26,7 @@ async function readSourceList(path: string, { sourceSettings }: CopyRequest): Pr
       "Check the spelling.",
     );
   await using source = storage.open(location, 0, info.bytes);
-  const lines = new TextDecoder().decode(await buffer(chunksOf(source))).split(/\r\n?|\n/);
+  const lines = new TextDecoder().decode(await readAll(source)).split(/\r\n?|\n/);
   const patterns = lines.filter((line) => line.trim() !== "");
   if (patterns.length === 0)
     throw submissionError(`${displayed(location)} lists no source.`, "Put one on each line.");

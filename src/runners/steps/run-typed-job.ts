@@ -1,4 +1,3 @@
-import { chunksOf } from "../../base/bytes.ts";
 import { COUNTER, Counters } from "../../base/counters.ts";
 import type { Source } from "../../job/definition.ts";
 import { SKIPPED_RECORDS } from "../../job/engine/bad-records.ts";
@@ -9,6 +8,7 @@ import { planShipping } from "../../plan/shipping.ts";
 import { type TypedRequest, planTypedJob } from "../../plan/typed-plan.ts";
 import { childOf, nameOf } from "../../storage/location.ts";
 import { storageOf } from "../../storage/stores.ts";
+import { readText } from "../../storage/whole-files.ts";
 import { type Session, type StepRun, stepOutput } from "./session.ts";
 
 const TABLE_NAME = ".broadcast-table";
@@ -27,13 +27,9 @@ async function sampleCuts(session: Session, request: TypedRequest, { signal }: S
   const sampling = { ...request, name: step, reducers: 0, output: stepOutput(folder) };
   await session.run(await planTypedJob(sampling, { kind: "sample" }), { step, signal });
   const samples: Sample[] = [];
-  for (const { location, bytes } of await storageOf(folder).list(folder)) {
-    if (!nameOf(location).startsWith(PREPARED_PREFIX)) continue;
-    await using file = storageOf(location).open(location, 0, bytes);
-    const chunks: Buffer[] = [];
-    for await (const chunk of chunksOf(file)) chunks.push(chunk);
-    samples.push(JSON.parse(Buffer.concat(chunks).toString()) as Sample);
-  }
+  for (const file of await storageOf(folder).list(folder))
+    if (nameOf(file.location).startsWith(PREPARED_PREFIX))
+      samples.push(JSON.parse(await readText(file)) as Sample);
   return chooseCuts(samples, request.reducers);
 }
 
