@@ -16,6 +16,7 @@ import {
 } from "./local-leftovers.ts";
 import { checkLocalOutput, outputTarget } from "./local-output-check.ts";
 import { displayed } from "./location.ts";
+import { CHOOSE_ANOTHER, clashWarnings } from "./output-rules.ts";
 import type { Committer, Location, OutputRequest } from "./storage.ts";
 
 const FLUSH_BYTES = 4 * MIB;
@@ -77,14 +78,11 @@ export class LocalCommitter implements Committer {
   async commitJob(): Promise<string[]> {
     await this.#flusher.stop();
     // In task order, so that the same task wins a clash of names every time.
-    const clashes = new Set(this.#committed.toSorted().flatMap((folder) => moveInto(folder, this.#output)));
+    const clashes = this.#committed.toSorted().flatMap((folder) => moveInto(folder, this.#output));
     if (this.#request.marksSuccess) writeFileSync(join(this.#output, "_SUCCESS"), "");
     await flushAll(filesAndFolders(this.#output));
     await this.#publish();
-    return [...clashes].slice(0, 10).map((path) => {
-      const name = relative(this.#output, path);
-      return `Several tasks wrote ${name}, and only the last one's is kept. Put $mapreduce_task_id in the name.`;
-    });
+    return clashWarnings(clashes.map((path) => relative(this.#output, path)));
   }
 
   async cleanUp(): Promise<void> {
@@ -116,10 +114,7 @@ export class LocalCommitter implements Committer {
 
   #lostRace(): Error {
     unfailing(() => restoreReplaced(this.#staging));
-    return jobError(
-      `Another job wrote ${displayed(this.#request.location)} first.`,
-      "Choose another output folder.",
-    );
+    return jobError(`Another job wrote ${displayed(this.#request.location)} first.`, CHOOSE_ANOTHER);
   }
 
   #undo(path: string, isPublished: boolean, cause: unknown): void {

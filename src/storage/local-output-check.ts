@@ -3,7 +3,8 @@ import { dirname, join, relative } from "node:path";
 import { submissionError } from "../base/errors.ts";
 import { shellQuote } from "../base/shell-quote.ts";
 import { diskPath, embeddedRoot, locationBeside } from "./disk-paths.ts";
-import { displayed, isEmbedded, isHidden, isLocal, localPath, pathOf } from "./location.ts";
+import { displayed, isEmbedded, isLocal, localPath, pathOf } from "./location.ts";
+import { CHOOSE_ANOTHER, unlikeOutput } from "./output-rules.ts";
 import type { OutputRequest } from "./storage.ts";
 
 export interface OutputTarget {
@@ -13,8 +14,6 @@ export interface OutputTarget {
   /** The nearest folder above it that exists, and so is on the same file system. */
   readonly anchor: string;
 }
-
-const CHOOSE_ANOTHER = "Choose another output folder.";
 
 export function outputTarget({ location }: OutputRequest): OutputTarget {
   const given = diskPath(location);
@@ -93,12 +92,5 @@ function findObstacle(
   if (folder.dev !== statSync(anchor).dev) return "it is a mount point, so use a folder inside it";
 
   const entries = readdirSync(path, { withFileTypes: true });
-  if (entries.some(({ name }) => name === "_SUCCESS")) return undefined;
-  // A hidden folder may be a repository; the only one that a job leaves is Hadoop's own.
-  const stranger = entries.find((entry) =>
-    entry.isDirectory()
-      ? entry.name !== "_temporary" && entry.name !== "_logs"
-      : !entry.name.startsWith("part-") && !isHidden(entry.name),
-  );
-  return stranger && `it holds ${stranger.name}, so it does not look like a job's output`;
+  return unlikeOutput(entries.map((entry) => ({ name: entry.name, isFolder: entry.isDirectory() })));
 }

@@ -1,8 +1,9 @@
 import { errorCode, jobError } from "../../base/errors.ts";
 import { inParallel } from "../../base/parallel.ts";
 import { childOf, nameOf, parentOf, pathWithin } from "../location.ts";
-import { Attempts, COMMIT_WIDTH, clashWarnings } from "../remote/attempts.ts";
-import { CHOOSE_ANOTHER, checkFolderOutput } from "../remote/output-check.ts";
+import { CHOOSE_ANOTHER, clashWarnings } from "../output-rules.ts";
+import { Attempts, COMMIT_WIDTH } from "../remote/attempts.ts";
+import { checkFolderOutput } from "../remote/output-check.ts";
 import type { Committer, FileInfo, Location, OutputRequest, Storage } from "../storage.ts";
 
 /** No job writes such a name, so finding one inside a folder proves that a rename went astray. */

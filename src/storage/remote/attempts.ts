@@ -4,12 +4,12 @@ import { join } from "node:path";
 import { inParallel } from "../../base/parallel.ts";
 import { sideFolder, twinOfStaging } from "../attempt-folders.ts";
 import { copyTree } from "../copy-tree.ts";
+import { removeTree } from "../local-leftovers.ts";
 import { childOf, localPath } from "../location.ts";
 import type { Location } from "../storage.ts";
 
 /** How many requests a commit has under way. */
 export const COMMIT_WIDTH = 16;
-const MOST_WARNINGS = 10;
 
 /** A job's attempts on a remote store, and which of them count. */
 export class Attempts {
@@ -44,7 +44,7 @@ export class Attempts {
   }
 
   removeTwins(): void {
-    rmSync(this.twins, { recursive: true, force: true, maxRetries: 3 });
+    removeTree(this.twins);
   }
 }
 
@@ -52,13 +52,4 @@ export class Attempts {
 function removeChecksumFiles(folder: string): void {
   for (const name of readdirSync(folder, { recursive: true, encoding: "utf8" }))
     if (/(^|\/)\.[^/]*\.crc$/.test(name)) rmSync(join(folder, name));
-}
-
-export function clashWarnings(names: Iterable<string>): string[] {
-  return [...new Set(names)]
-    .slice(0, MOST_WARNINGS)
-    .map(
-      (name) =>
-        `Several tasks wrote ${name}, and only the last one's is kept. Put $mapreduce_task_id in the name.`,
-    );
 }

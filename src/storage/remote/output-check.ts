@@ -1,9 +1,9 @@
 import { submissionError } from "../../base/errors.ts";
 import { shellQuote } from "../../base/shell-quote.ts";
-import { isHidden, nameOf, parentOf, pathOf, pathWithin, rootOf } from "../location.ts";
+import { nameOf, parentOf, pathOf, pathWithin, rootOf } from "../location.ts";
+import { CHOOSE_ANOTHER, unlikeOutput } from "../output-rules.ts";
 import type { FileInfo, JobStorage, Location, OutputRequest } from "../storage.ts";
 
-export const CHOOSE_ANOTHER = "Choose another output folder.";
 const HDFS = /^(hdfs|s?webhdfs|viewfs):/;
 
 /** Throws if a folder that holds `entries` may not be replaced by the job's output. */
@@ -31,14 +31,9 @@ function findObstacle(
     HDFS.test(source) && HDFS.test(location) ? rootOf(location) + pathOf(source) : source;
   const source = sources.find((file) => pathWithin(location, respelled(file)) !== undefined);
   if (source) return `it holds ${source}, which the job reads`;
-  if (entries.some((entry) => nameOf(entry.location) === "_SUCCESS")) return undefined;
-  const stranger = entries.find((entry) => {
-    const name = nameOf(entry.location);
-    return entry.kind === "folder"
-      ? name !== "_temporary" && name !== "_logs"
-      : !name.startsWith("part-") && !isHidden(name);
-  });
-  return stranger && `it holds ${nameOf(stranger.location)}, so it does not look like a job's output`;
+  return unlikeOutput(
+    entries.map((entry) => ({ name: nameOf(entry.location), isFolder: entry.kind === "folder" })),
+  );
 }
 
 export function fileInTheWay(output: Location, file: Location): Error {

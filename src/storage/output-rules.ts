@@ -1,0 +1,24 @@
+// What every committer agrees on, whatever its store.
+import { isHidden } from "./location.ts";
+
+export const CHOOSE_ANOTHER = "Choose another output folder.";
+const MOST_WARNINGS = 10;
+
+/** Why a folder with these entries is not one that a job left, and so must not be replaced. */
+export function unlikeOutput(entries: readonly { name: string; isFolder: boolean }[]): string | undefined {
+  if (entries.some(({ name }) => name === "_SUCCESS")) return undefined;
+  // A hidden folder may be a repository; the only ones that a job leaves are Hadoop's own.
+  const stranger = entries.find(({ name, isFolder }) =>
+    isFolder ? name !== "_temporary" && name !== "_logs" : !name.startsWith("part-") && !isHidden(name),
+  );
+  return stranger && `it holds ${stranger.name}, so it does not look like a job's output`;
+}
+
+export function clashWarnings(names: Iterable<string>): string[] {
+  return [...new Set(names)]
+    .slice(0, MOST_WARNINGS)
+    .map(
+      (name) =>
+        `Several tasks wrote ${name}, and only the last one's is kept. Put $mapreduce_task_id in the name.`,
+    );
+}
