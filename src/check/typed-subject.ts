@@ -6,21 +6,21 @@ import { KIB, MIB } from "../base/units.ts";
 import { sourceOfChunks } from "../codecs/chunks.ts";
 import { codecOf } from "../codecs/codec.ts";
 import type { Split } from "../formats/split.ts";
-import type { Context } from "../job/context.ts";
 import { type Definition, definitionOf } from "../job/definition.ts";
 import { combinesSorted } from "../job/engine/combine.ts";
 import { isFlow } from "../job/flow.ts";
 import type { InputFormat, RecordSplit } from "../job/formats/format.ts";
+import { readPart } from "../job/formats/read-part.ts";
 import { bundleJob } from "../job/load/bundle.ts";
 import { evaluate } from "../job/load/evaluate.ts";
 import { typedProgram } from "../job/program.ts";
 import type { TypedSpec, TypedSplit } from "../job/spec.ts";
+import { nameInputs } from "../plan/named-inputs.ts";
 import { planShipping } from "../plan/shipping.ts";
 import { reducerCount } from "../plan/shuffle-settings.ts";
 import { findInputs, planTypedJob } from "../plan/typed-plan.ts";
 import type { FileRequest } from "../runners/steps/run-file.ts";
 import { stepOutput } from "../runners/steps/session.ts";
-import { glob } from "../storage/glob.ts";
 import { displayed, localLocation } from "../storage/location.ts";
 import type { FileInfo, Location } from "../storage/storage.ts";
 import { storageOf } from "../storage/stores.ts";
@@ -42,7 +42,7 @@ export async function typedSubject(request: TypedCheckRequest, folder: string): 
   const definition = definitionOf(exported);
   if (!definition) throw notAJob(file, exported);
   const shipped = await planShipping({ files: request.files });
-  const found = await findInputs(definition, await nameInputs(request.inputs), conf);
+  const found = await findInputs(definition, await nameInputs(request.inputs, refuseStdin), conf);
   if (conf.get(REDUCERS) === undefined && definition.reducers !== undefined)
     conf.set(REDUCERS, String(definition.reducers), "the job");
   const reducers = definition.key ? reducerCount(conf) : 0;
@@ -126,17 +126,8 @@ function orderExcuse({ key, aggregate, reduce }: Definition): string | undefined
   return aggregate && !reduce ? "A fold is promised its values in input order." : undefined;
 }
 
-async function nameInputs(inputs: readonly string[]): Promise<Map<string, string[]>> {
-  const paths = new Map<string, string[]>();
-  for (const input of inputs) {
-    const named = /^([A-Za-z_][\w-]*)=(.+)$/s.exec(input);
-    // A folder such as day=01 is a path, if it is there.
-    const isPath = !named || (await glob(input).catch(() => [])).length > 0;
-    const [name, path] = isPath ? ["", input] : [named[1]!, named[2]!];
-    if (path === "-") throw usageError("A check cannot sample stdin.", "Save the input to a file first.");
-    paths.set(name, [...(paths.get(name) ?? []), path]);
-  }
-  return paths;
+function refuseStdin(): never {
+  throw usageError("A check cannot sample stdin.", "Save the input to a file first.");
 }
 
 /** A format whose first records are lines is sampled by lines, which is far quicker than asking it. */
@@ -181,13 +172,7 @@ async function readRows(reader: InputFormat<unknown>, file: Location): Promise<s
   const rows: string[] = [];
   try {
     const info = (await storageOf(file).stat(file))!;
-    for (const split of await reader.cut(info, Math.max(info.bytes, 1))) {
-      await using stored = storageOf(file).open(file, split.start, split.start + split.length);
-      await using decoded = (await codecOf(file)?.load())?.decode(stored);
-      // No output's own reader calls user code, so none needs a context.
-      for await (const cursor of reader.read(decoded ?? stored, split, {} as Context))
-        while (cursor.next()) rows.push(cursor.text());
-    }
+    for await (const cursor of readPart(reader, info)) while (cursor.next()) rows.push(cursor.text());
     return rows;
   } catch {
     return undefined; // A job may write rows that its format cannot read back.

@@ -1,9 +1,8 @@
 import { type CounterList, Counters } from "../../base/counters.ts";
 import { placed, usageError } from "../../base/errors.ts";
-import { codecOf } from "../../codecs/codec.ts";
-import type { Context } from "../../job/context.ts";
 import type { Dataset } from "../../job/flow.ts";
 import type { InputFormat } from "../../job/formats/format.ts";
+import { readPart } from "../../job/formats/read-part.ts";
 import { displayed, isLocal, localPath, nameOf } from "../../storage/location.ts";
 import type { FileInfo, Location } from "../../storage/storage.ts";
 import { loadStorage, storageOf } from "../../storage/stores.ts";
@@ -41,17 +40,10 @@ export class StepOutput<R> implements Dataset<R> {
 
   async *records(): AsyncGenerator<R> {
     for (const file of await this.parts()) {
-      for (const split of await this.#format.cut(file, Math.max(file.bytes, 1))) {
-        await using stored = storageOf(split.file).open(split.file, split.start, split.start + split.length);
-        await using decoded = (await codecOf(split.file)?.load())?.decode(stored);
-        try {
-          // No output's own reader calls user code, so none needs a context.
-          for await (const cursor of this.#format.read(decoded ?? stored, split, {} as Context)) {
-            while (cursor.next()) yield cursor.record;
-          }
-        } catch (error) {
-          throw placed(error, displayed(split.file));
-        }
+      try {
+        for await (const cursor of readPart(this.#format, file)) while (cursor.next()) yield cursor.record;
+      } catch (error) {
+        throw placed(error, displayed(file.location));
       }
     }
   }

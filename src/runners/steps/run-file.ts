@@ -8,11 +8,11 @@ import { isFlow } from "../../job/flow.ts";
 import { bundleJob } from "../../job/load/bundle.ts";
 import { evaluate } from "../../job/load/evaluate.ts";
 import type { JobResult, Runner, Workspace } from "../../plan/events.ts";
+import { nameInputs } from "../../plan/named-inputs.ts";
 import { marksSuccess, scratchRootOf } from "../../plan/settings.ts";
 import { planShipping } from "../../plan/shipping.ts";
 import { reducerCount } from "../../plan/shuffle-settings.ts";
 import { findInputs, stdinCopy } from "../../plan/typed-plan.ts";
-import { glob } from "../../storage/glob.ts";
 import { localLocation, resolveLocation } from "../../storage/location.ts";
 import type { Location, OutputRequest } from "../../storage/storage.ts";
 import { storageOf } from "../../storage/stores.ts";
@@ -22,7 +22,6 @@ import { runTypedJob } from "./run-typed-job.ts";
 import type { Session } from "./session.ts";
 
 const REDUCERS = "mapreduce.job.reduces";
-const STDIN = "-";
 
 export interface FileRequest {
   readonly file: string;
@@ -77,7 +76,7 @@ async function runIn(workspace: Workspace, request: FileRequest, session: Sessio
     );
   }
   const shipped = await refusing(planShipping({ files: request.files }));
-  const paths = await nameInputs(request.inputs, stdinCopy(bundle), session.signal);
+  const paths = await nameInputs(request.inputs, () => saveStdin(stdinCopy(bundle), session.signal));
   const checkOutput = async (inputs: readonly Location[]): Promise<OutputRequest> => {
     const sources = [...inputs, ...[bundle.entry, ...shipped.map(({ source }) => source)].map(localLocation)];
     const output = {
@@ -110,30 +109,9 @@ async function runIn(workspace: Workspace, request: FileRequest, session: Sessio
   );
 }
 
-/** Groups paths by input name. Stdin is saved to a file first. */
-async function nameInputs(
-  inputs: readonly string[],
-  stdinPath: string,
-  signal: AbortSignal,
-): Promise<Map<string, string[]>> {
-  const paths = new Map<string, string[]>();
-  let saved: string | undefined;
-  for (const input of inputs) {
-    // A folder such as day=01 is a path, if it is there.
-    const [, name = "", rest = input] = (await exists(input))
-      ? []
-      : (/^([A-Za-z_][\w-]*)=(.+)$/s.exec(input) ?? []);
-    if (rest === STDIN && !saved) {
-      saved = stdinPath;
-      await pipeline(process.stdin, createWriteStream(saved), { signal }).catch((error: unknown) => {
-        throw signal.aborted ? new HowdahError(INTERRUPTED) : error;
-      });
-    }
-    paths.set(name, [...(paths.get(name) ?? []), rest === STDIN ? saved! : rest]);
-  }
-  return paths;
-}
-
-async function exists(pattern: string): Promise<boolean> {
-  return /^[\w-]+=[^:]*$/.test(pattern) && (await glob(pattern).catch(() => [])).length > 0;
+async function saveStdin(path: string, signal: AbortSignal): Promise<string> {
+  await pipeline(process.stdin, createWriteStream(path), { signal }).catch((error: unknown) => {
+    throw signal.aborted ? new HowdahError(INTERRUPTED) : error;
+  });
+  return path;
 }
