@@ -17,8 +17,7 @@ import { typedProgram } from "../job/program.ts";
 import type { TypedSpec, TypedSplit } from "../job/spec.ts";
 import { nameInputs } from "../plan/named-inputs.ts";
 import { planShipping } from "../plan/shipping.ts";
-import { reducerCount } from "../plan/shuffle-settings.ts";
-import { findInputs, planTypedJob } from "../plan/typed-plan.ts";
+import { findInputs, planTypedJob, typedReducers } from "../plan/typed-plan.ts";
 import type { FileRequest } from "../runners/steps/run-file.ts";
 import { stepOutput } from "../runners/steps/session.ts";
 import { displayed, localLocation } from "../storage/location.ts";
@@ -43,9 +42,7 @@ export async function typedSubject(request: TypedCheckRequest, folder: string): 
   if (!definition) throw notAJob(file, exported);
   const shipped = await planShipping({ files: request.files });
   const found = await findInputs(definition, await nameInputs(request.inputs, refuseStdin), conf);
-  if (conf.get(REDUCERS) === undefined && definition.reducers !== undefined)
-    conf.set(REDUCERS, String(definition.reducers), "the job");
-  const reducers = definition.key ? reducerCount(conf) : 0;
+  const reducers = typedReducers(definition, conf);
   const output = stepOutput(localLocation(join(folder, "output")));
   // Planned with no files, since cutting a quoted table means reading all of it.
   const plan = await planTypedJob(

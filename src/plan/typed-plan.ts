@@ -13,9 +13,10 @@ import type { ShippedFile } from "../task/work-folder.ts";
 import { listInputs } from "./inputs.ts";
 import { type Plan, newJobId } from "./plan.ts";
 import { scratchRootOf, settingsOf } from "./settings.ts";
-import { shuffleSizes } from "./shuffle-settings.ts";
+import { reducerCount, shuffleSizes } from "./shuffle-settings.ts";
 import { checkSplitCount } from "./splits.ts";
 
+const REDUCERS = "mapreduce.job.reduces";
 const MIN_SIZE = "mapreduce.input.fileinputformat.split.minsize";
 const MAX_SIZE = "mapreduce.input.fileinputformat.split.maxsize";
 const SPLITS_WANTED = 32;
@@ -69,6 +70,13 @@ export async function findInputs(
     files.set(source, await listInputs(lists, conf));
   }
   return files;
+}
+
+/** Settles the count in `conf` too. As in Hadoop, the job's own outranks one from a configuration file. */
+export function typedReducers({ key, reducers }: Definition, conf: Configuration): number {
+  const isGiven = conf.get(REDUCERS) !== undefined && conf.sourceOf(REDUCERS)!.startsWith("-");
+  if (!isGiven && reducers !== undefined) conf.set(REDUCERS, String(reducers), "the job");
+  return key ? reducerCount(conf) : 0;
 }
 
 /** The plan of one run of a typed job. `cuts` are those of a total order. */

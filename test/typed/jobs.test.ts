@@ -292,3 +292,22 @@ test("a join of lines, whose unique side is checked with or without a shuffle", 
       "'u1' more than once",
     );
 });
+
+test("a job's own count of reducers outranks a configuration file, but not the command line", async () => {
+  const box = project(
+    `export default job({ key: t.int, value: t.int, reducers: 1, reduce: sum, map: (line, { emit }) => emit(Number(line), 1) });`,
+    {
+      in: numbered(9),
+      "site.xml":
+        "<configuration><property><name>mapred.reduce.tasks</name><value>3</value></property></configuration>",
+    },
+  );
+  for (const [words, parts] of [
+    ["", 1],
+    [" -r 2", 2],
+    [" -D mapreduce.job.reduces=4", 4],
+  ] as const) {
+    await box.succeeds(`-i in --overwrite -conf site.xml${words}`);
+    expect(box.parts()).toHaveLength(parts);
+  }
+});

@@ -11,8 +11,7 @@ import type { JobResult, Runner, Workspace } from "../../plan/events.ts";
 import { nameInputs } from "../../plan/named-inputs.ts";
 import { marksSuccess, scratchRootOf } from "../../plan/settings.ts";
 import { planShipping } from "../../plan/shipping.ts";
-import { reducerCount } from "../../plan/shuffle-settings.ts";
-import { findInputs, stdinCopy } from "../../plan/typed-plan.ts";
+import { findInputs, stdinCopy, typedReducers } from "../../plan/typed-plan.ts";
 import { localLocation, resolveLocation } from "../../storage/location.ts";
 import type { Location, OutputRequest } from "../../storage/storage.ts";
 import { storageOf } from "../../storage/stores.ts";
@@ -20,8 +19,6 @@ import { INTERRUPTED } from "../local/run-stage.ts";
 import { flowSources, runFlow } from "./run-flow.ts";
 import { runTypedJob } from "./run-typed-job.ts";
 import type { Session } from "./session.ts";
-
-const REDUCERS = "mapreduce.job.reduces";
 
 export interface FileRequest {
   readonly file: string;
@@ -98,9 +95,7 @@ async function runIn(workspace: Workspace, request: FileRequest, session: Sessio
   }
   const files = await refusing(findInputs(definition, paths, conf));
   const output = await checkOutput([...files.values()].flat().map(({ location }) => location));
-  if (conf.get(REDUCERS) === undefined && definition.reducers !== undefined)
-    conf.set(REDUCERS, String(definition.reducers), "the job");
-  const reducers = definition.key ? reducerCount(conf) : 0;
+  const reducers = typedReducers(definition, conf);
   const name = conf.get("mapreduce.job.name") ?? definition.name ?? basename(file, extname(file));
   return runTypedJob(
     session,
