@@ -1,50 +1,16 @@
-import { Counters } from "../../base/counters.ts";
-import { HowdahError, toFailure, usageError } from "../../base/errors.ts";
-import type { Configuration } from "../../config/configuration.ts";
-import { definitionOf } from "../../job/definition.ts";
-import { SKIPPED_FOLDER, SKIPPED_RECORDS } from "../../job/engine/bad-records.ts";
-import { userFailure } from "../../job/engine/user-error.ts";
-import type {
-  Flow,
-  FlowContext,
-  JobStepOptions,
-  StepInput,
-  StepOptions,
-  StreamingStep,
-} from "../../job/flow.ts";
-import type { InputFormat } from "../../job/formats/format.ts";
-import { lines } from "../../job/formats/index.ts";
-import type { Bundle } from "../../job/load/evaluate.ts";
+import { HowdahError, usageError } from "../../base/errors.ts";
+import { SKIPPED_FOLDER } from "../../job/engine/bad-records.ts";
 import { show } from "../../job/types/type.ts";
 import type { JobResult } from "../../plan/events.ts";
 import { listInputs } from "../../plan/inputs.ts";
-import { planShipping } from "../../plan/shipping.ts";
-import { reducerCount } from "../../plan/shuffle-settings.ts";
-import { planStreamingJob } from "../../plan/streaming-plan.ts";
-import { findInputs } from "../../plan/typed-plan.ts";
 import { copyTree } from "../../storage/copy-tree.ts";
-import { childOf, nameOf } from "../../storage/location.ts";
-import type { Location, OutputRequest } from "../../storage/storage.ts";
+import { childOf } from "../../storage/location.ts";
+import type { Location } from "../../storage/storage.ts";
 import { storageOf } from "../../storage/stores.ts";
 import { INTERRUPTED } from "../local/run-stage.ts";
 import { StepOutput } from "./dataset.ts";
-import { runTypedJob } from "./run-typed-job.ts";
-import { type Session, type StepRun, stepOutput } from "./session.ts";
-
-export interface FlowRequest {
-  readonly flow: Flow;
-  readonly bundle: Bundle;
-  /** The jobs that its file defines. */
-  readonly defined: readonly unknown[];
-  readonly conf: Configuration;
-  /** Lists of paths and globs by name, and "" for no name. */
-  readonly paths: ReadonlyMap<string, readonly string[]>;
-  readonly output: OutputRequest;
-  /** Side files, each `PATH` or `PATH#NAME`. */
-  readonly files: readonly string[];
-  readonly args: readonly string[];
-  readonly skipBad: number;
-}
+import { type FlowRequest, Steps } from "./flow-steps.ts";
+import type { Session } from "./session.ts";
 
 /** Runs a flow's steps, and publishes what it returns. The counters are those of all steps together. */
 export async function runFlow(session: Session, request: FlowRequest): Promise<JobResult> {
@@ -74,7 +40,7 @@ export async function runFlow(session: Session, request: FlowRequest): Promise<J
       );
     }
     for (const [step, kept] of steps.skipped)
-      await copyTree(kept, childOf(childOf(folder, SKIPPED_FOLDER), step), () => true);
+      await copyTree(kept, childOf(childOf(folder, SKIPPED_FOLDER), step));
     committer.commitAttempt("flow");
     if (session.signal.aborted) throw new HowdahError(INTERRUPTED);
     for (const warning of await committer.commitJob()) session.warn(warning);
@@ -82,182 +48,6 @@ export async function runFlow(session: Session, request: FlowRequest): Promise<J
     await committer.cleanUp();
   }
   return { counters: steps.counters.list(), elapsedMs: Date.now() - startedMs };
-}
-
-class Steps {
-  readonly counters = new Counters();
-  /** Copies of the records that each step set aside, since a step's own folder may be deleted. */
-  readonly skipped = new Map<string, Location>();
-  readonly #session: Session;
-  readonly #request: FlowRequest;
-  readonly #failed = new AbortController();
-  readonly #signal: AbortSignal;
-  readonly #running = new Set<Promise<unknown>>();
-
-  constructor(session: Session, request: FlowRequest) {
-    this.#session = session;
-    this.#request = request;
-    this.#signal = AbortSignal.any([session.signal, this.#failed.signal]);
-  }
-
-  /** Calls the flow's function, and ends only when none of its steps runs. The first failure is the flow's. */
-  async run(): Promise<unknown> {
-    const { flow, paths, args, conf } = this.#request;
-    const pathsOf = (name: string): readonly string[] => {
-      if (paths.has(name)) return paths.get(name)!;
-      throw usageError(
-        `The flow reads ${name ? `the input "${name}"` : "an input"} that is not given.`,
-        `Give: -i ${name && `${name}=`}PATH`,
-      );
-    };
-    const context: FlowContext = {
-      get input() {
-        return pathsOf("");
-      },
-      inputs: pathsOf,
-      args,
-      settings: Object.fromEntries(conf.entries()),
-      run: (job, inputs, options) => this.#track(this.#typedStep(job, inputs, options ?? {})) as never,
-      streaming: (step) => this.#track(this.#streamingStep(step)),
-    };
-    const stopped = new Promise((resolve) => this.#signal.addEventListener("abort", resolve));
-    const called = (async () => flow.steps(context))().catch((error: unknown) =>
-      this.#failed.abort(new HowdahError(userFailure(error, "The flow", process.cwd()))),
-    );
-    const returned = await Promise.race([called, stopped]);
-    while (this.#running.size > 0) await Promise.all(this.#running);
-    if (this.#session.signal.aborted) throw new HowdahError(INTERRUPTED);
-    this.#signal.throwIfAborted();
-    return returned;
-  }
-
-  #track<Result>(step: Promise<Result>): Promise<Result> {
-    const ended = step
-      .catch((error: unknown) => this.#failed.abort(error))
-      .finally(() => this.#running.delete(ended));
-    this.#running.add(ended);
-    return step;
-  }
-
-  async #typedStep(job: unknown, inputs: object, options: JobStepOptions): Promise<StepOutput<unknown>> {
-    const { bundle, defined, args, skipBad } = this.#request;
-    const [definition, index] = [definitionOf(job), defined.indexOf(job)];
-    if (!definition || index < 0) {
-      throw usageError(
-        definition
-          ? "A job was defined inside the flow, where its workers cannot find it."
-          : `run() takes a job, but got ${show(job)}.`,
-        "Define jobs at the top of a file, and pass what varies as args or settings.",
-      );
-    }
-    const name = options.name ?? definition.name ?? (definition.join ? "join" : "job");
-    return this.#step(name, definition.output.reader, async (folder, run) => {
-      const conf = this.#configure(options, definition.reducers);
-      const paths = new Map<string, string[]>();
-      for (const [input, given] of Object.entries(inputs))
-        paths.set(input, await patternsOf(given as StepInput<unknown>));
-      const files = await findInputs(definition, paths, conf);
-      const shipped = await planShipping({ files: this.#sideFiles(options) });
-      const reducers = definition.key ? reducerCount(conf) : 0;
-      const own = options.args?.map(String) ?? args;
-      const request = {
-        name,
-        definition,
-        bundle,
-        index,
-        conf,
-        files,
-        shipped,
-        reducers,
-        args: own,
-        skipBad,
-        output: stepOutput(folder),
-      };
-      return runTypedJob(this.#session, request, run);
-    });
-  }
-
-  async #streamingStep(step: StreamingStep): Promise<StepOutput<string>> {
-    const { mapper, combiner, reducer, partitioner, environment = {}, name = "streaming" } = step;
-    return this.#step(name, lines(), async (folder, run) => {
-      const conf = this.#configure(reducer === "NONE" ? { ...step, reducers: 0 } : step);
-      conf.set("mapreduce.job.name", name);
-      const request = {
-        conf,
-        inputs: await patternsOf(step.input),
-        output: folder,
-        overwrite: false,
-        commands: { mapper, combiner, reducer },
-        partitioner,
-        shipping: { files: this.#sideFiles(step) },
-        commandEnvironment: environment,
-      };
-      return this.#session.run(await planStreamingJob(request, (text) => this.#session.warn(text)), run);
-    });
-  }
-
-  async #step<R>(
-    name: string,
-    format: InputFormat<R>,
-    start: (folder: Location, run: StepRun) => Promise<JobResult>,
-  ): Promise<StepOutput<R>> {
-    this.#signal.throwIfAborted();
-    const folder = this.#session.newStepFolder(name);
-    try {
-      const { counters } = await start(folder, { step: name, signal: this.#signal });
-      this.counters.addAll(counters);
-      if (Counters.from(counters).get(SKIPPED_RECORDS) > 0) {
-        const kept = this.#session.newStepFolder("skipped");
-        await copyTree(childOf(folder, SKIPPED_FOLDER), kept, () => true);
-        this.skipped.set(nameOf(folder), kept);
-      }
-      return new StepOutput(folder, counters, format);
-    } catch (error) {
-      const failure = toFailure(error);
-      throw new HowdahError({
-        ...failure,
-        place: `the step ${name}${failure.place ? `: ${failure.place}` : ""}`,
-      });
-    }
-  }
-
-  /** A step's own count of reducers outranks its job's, and both outrank the flow's. */
-  #configure({ settings = {}, reducers }: StepOptions, jobReducers?: number): Configuration {
-    const conf = this.#request.conf.copy();
-    if (jobReducers !== undefined) conf.set("mapreduce.job.reduces", String(jobReducers), "the job");
-    for (const [name, value] of Object.entries(settings)) conf.set(name, String(value), "the step");
-    if (reducers !== undefined) conf.set("mapreduce.job.reduces", String(reducers), "the step");
-    return conf;
-  }
-
-  #sideFiles({ files = {} }: StepOptions): string[] {
-    const own = Object.entries(files).map(
-      ([name, file]) => `${file instanceof StepOutput ? file.location : (file as string)}#${name}`,
-    );
-    return [...this.#request.files, ...own];
-  }
-}
-
-async function patternsOf(input: StepInput<unknown>): Promise<string[]> {
-  const patterns: string[] = [];
-  for (const each of [input].flat()) {
-    if (typeof each === "string") patterns.push(each);
-    else if (each instanceof StepOutput) patterns.push(...(await literalParts(each)));
-    else
-      throw usageError(
-        `A step's input is ${show(each)}, but must be a path or an earlier step's output.`,
-        "Await the earlier step.",
-      );
-  }
-  return patterns;
-}
-
-/** A step with no input leaves no parts, and then its bare folder stands for nothing to read. */
-async function literalParts(output: StepOutput<unknown>): Promise<string[]> {
-  const parts = (await output.parts()).map(({ location }) => location);
-  return (parts.length > 0 ? parts : [output.location]).map((location) =>
-    location.replace(/[\\*?[\]{},]/g, "\\$&"),
-  );
 }
 
 /** The files that a flow is given, checked before anything starts. */
