@@ -126,3 +126,19 @@ test("the records that a step sets aside reach the flow's output", async () => {
     record: "x",
   });
 });
+
+test.each([
+  `run(first, { input: "out" })`,
+  `run(first, { input }, { files: { table: "out/part-00000" } })`,
+  `streaming({ input: "out", mapper: "cut -c1" })`,
+])("--overwrite spares a folder that a step reads by itself: %s", async (step) => {
+  const box = project(
+    `const first = job({ map: (line, { write }) => write(line[0]) });
+    export default flow(({ input, run, streaming }) => ${step});`,
+    { in: "x\n", "out/part-00000": "the only copy\n", "out/_SUCCESS": "" },
+  );
+  const { status, stderr } = await box.startJob("-i in --overwrite").done;
+  expect(stderr).toContain("it holds out/part-00000, which the job reads");
+  expect(status).not.toBe(0);
+  expect(box.parts()).toEqual(["the only copy\n"]);
+});

@@ -17,14 +17,16 @@ import { lines } from "../../job/formats/index.ts";
 import type { Bundle } from "../../job/load/evaluate.ts";
 import { show } from "../../job/types/type.ts";
 import type { JobResult } from "../../plan/events.ts";
+import type { Plan } from "../../plan/plan.ts";
 import { planShipping } from "../../plan/shipping.ts";
 import { reducerCount } from "../../plan/shuffle-settings.ts";
 import { planStreamingJob } from "../../plan/streaming-plan.ts";
 import { findInputs } from "../../plan/typed-plan.ts";
 import { copyTree } from "../../storage/copy-tree.ts";
 import { escapeGlob } from "../../storage/glob.ts";
-import { childOf, nameOf } from "../../storage/location.ts";
+import { childOf, localLocation, nameOf } from "../../storage/location.ts";
 import type { Location, OutputRequest } from "../../storage/storage.ts";
+import { storageOf } from "../../storage/stores.ts";
 import { INTERRUPTED } from "../local/run-stage.ts";
 import { StepOutput } from "./dataset.ts";
 import { runTypedJob } from "./run-typed-job.ts";
@@ -57,7 +59,10 @@ export class Steps {
   readonly #running = new Set<Promise<unknown>>();
 
   constructor(session: Session, request: FlowRequest) {
-    this.#session = session;
+    this.#session = {
+      ...session,
+      run: (plan, run) => this.#guardSources(plan).then(() => session.run(plan, run)),
+    };
     this.#request = request;
     this.#signal = AbortSignal.any([session.signal, this.#failed.signal]);
   }
@@ -91,6 +96,15 @@ export class Steps {
     if (this.#session.signal.aborted) throw new HowdahError(INTERRUPTED);
     this.#signal.throwIfAborted();
     return returned;
+  }
+
+  /** A step may name paths of its own, which were not known when the flow's output was checked. */
+  async #guardSources({ map, shipped, output: own }: Plan): Promise<void> {
+    const { output } = this.#request;
+    if (!output.overwrite) return;
+    const read = [...own.sources, ...map.splits.map(({ file }) => file)];
+    const sources = [...new Set(read), ...shipped.map(({ source }) => localLocation(source))];
+    await storageOf(output.location).checkOutput({ ...output, sources });
   }
 
   #track<Result>(step: Promise<Result>): Promise<Result> {
