@@ -1,10 +1,11 @@
 // A check runs user code in a process of its own, which this one stops if the code hangs.
 import { fork } from "node:child_process";
-import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import type { Failure } from "../base/errors.ts";
 import { killTrees } from "../base/process-tree.ts";
 import { formatDuration } from "../base/units.ts";
+import { temporaryFolder } from "../storage/local-leftovers.ts";
 import type { CheckReport } from "./report.ts";
 import type { Activity } from "./run/bench.ts";
 
@@ -21,9 +22,8 @@ export interface Supervision {
 }
 
 export async function supervise({ argumentsFor, scratchRoot, timeoutMs }: Supervision): Promise<CheckReport> {
-  mkdirSync(scratchRoot, { recursive: true });
-  const folder = realpathSync(mkdtempSync(join(scratchRoot, "howdah-")));
-  const lab = fork(join(import.meta.dirname, "cli.cjs"), argumentsFor(folder), {
+  using folder = temporaryFolder(scratchRoot);
+  const lab = fork(join(import.meta.dirname, "cli.cjs"), argumentsFor(realpathSync(folder.path)), {
     execArgv: ["--expose-gc"],
     stdio: ["ignore", "ignore", "ignore", "ipc"],
     detached: true,
@@ -65,7 +65,6 @@ export async function supervise({ argumentsFor, scratchRoot, timeoutMs }: Superv
   killTrees([...groups]);
   for (const timer of timers.values()) clearTimeout(timer);
   for (const signal of SIGNALS) process.off(signal, interrupt);
-  rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   return report;
 }
 

@@ -1,7 +1,6 @@
 // -mapdebug and -reducedebug: a script that looks at a failed task, called as Hadoop's JobConf describes.
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Failure, failureLines, toFailure } from "../base/errors.ts";
 import { writeStderr } from "../base/stdio.ts";
@@ -10,6 +9,7 @@ import { WITHOUT_STORE_CREDENTIALS } from "../config/store-settings.ts";
 import { propertiesAsXml } from "../config/xml.ts";
 import type { JobEvent } from "../plan/events.ts";
 import type { Plan } from "../plan/plan.ts";
+import { temporaryFolder } from "../storage/local-leftovers.ts";
 import { resolveCommand } from "../streaming/command.ts";
 import { type AttemptName, attemptId, taskId } from "../task/attempt-name.ts";
 import { WorkFolder } from "../task/work-folder.ts";
@@ -68,8 +68,8 @@ export class DebugScripts {
   }
 
   async #runOne(command: string, { attempt, failure, stderr }: FailedAttempt): Promise<void> {
-    const folder = mkdtempSync(join(tmpdir(), "howdah-debug-"));
-    using _folder = { [Symbol.dispose]: () => rmSync(folder, { recursive: true, force: true }) };
+    using scratch = temporaryFolder();
+    const folder = scratch.path;
     const text = (lines: readonly string[]): string => lines.map((line) => `${line}\n`).join("");
     // As on Hadoop, stdout is empty: a Streaming task's went into the job.
     const files = Object.entries({

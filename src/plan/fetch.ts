@@ -1,9 +1,7 @@
 // Brings what a job ships onto the disk, in a folder that lasts as long as this process.
-import { rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { submissionError } from "../base/errors.ts";
-import { makeOwnedFolder } from "../storage/local-leftovers.ts";
+import { temporaryFolder } from "../storage/local-leftovers.ts";
 import { localLocation, nameOf } from "../storage/location.ts";
 import type { FileInfo } from "../storage/storage.ts";
 import { loadStorage, storageOf } from "../storage/stores.ts";
@@ -15,8 +13,9 @@ let pathsGiven = 0;
 /** A path at which nothing exists yet. */
 export function temporaryPath(): string {
   if (folder === undefined) {
-    const made = (folder = makeOwnedFolder(tmpdir(), "howdah-"));
-    process.on("exit", () => rmSync(made, { recursive: true, force: true }));
+    const made = temporaryFolder();
+    folder = made.path;
+    process.on("exit", made[Symbol.dispose]);
   }
   return join(folder, String(pathsGiven++));
 }

@@ -1,11 +1,21 @@
 // A run's temporary folders carry their owner in their names, so that a later run can tell which were
 // left by a process that was killed.
-import { existsSync, lstatSync, mkdtempSync, readdirSync, readlinkSync, renameSync, rmSync } from "node:fs";
-import { hostname } from "node:os";
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readlinkSync,
+  renameSync,
+  rmSync,
+} from "node:fs";
+import { hostname, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { isAlive } from "../base/process-tree.ts";
 import { DAY_MS } from "../base/units.ts";
 
+const SCRATCH_PREFIX = "howdah-";
 export const STAGING_PREFIX = ".howdah-";
 /** Inside a staging folder: the output to be, and the folder that holds the old output under its own name. */
 export const [STAGED, REPLACED] = ["output", "replaced"];
@@ -31,6 +41,13 @@ function processSpace(): string {
 /** Makes a folder that only this user can enter. */
 export function makeOwnedFolder(parent: string, prefix: string): string {
   return mkdtempSync(join(parent, `${prefix}${processSpace()}-${process.pid}-`));
+}
+
+/** A private folder in `root`. If this process is killed before it disposes of it, a later job clears it. */
+export function temporaryFolder(root = tmpdir()): Disposable & { readonly path: string } {
+  mkdirSync(root, { recursive: true });
+  const path = makeOwnedFolder(root, SCRATCH_PREFIX);
+  return { path, [Symbol.dispose]: () => removeTree(path) };
 }
 
 function ownedFolders(parent: string, prefix: string): { path: string; isAbandoned: boolean }[] {

@@ -1,5 +1,4 @@
 // Compares two outputs as multisets of lines, by sorting each on disk.
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { type ByteSource, chunksOf } from "../../base/bytes.ts";
@@ -14,6 +13,7 @@ import { ShuffleIndex, writeMapOutput } from "../../shuffle/map-output.ts";
 import { MERGE_MEMORY_BYTES, mergeAll } from "../../shuffle/merge-passes.ts";
 import { MAX_MERGE_FACTOR, type ShuffleSpec } from "../../shuffle/spec.ts";
 import { glob } from "../../storage/glob.ts";
+import { temporaryFolder } from "../../storage/local-leftovers.ts";
 import { displayed, isHidden, nameOf, resolveLocation } from "../../storage/location.ts";
 import type { FileInfo, Location } from "../../storage/storage.ts";
 import { storageOf } from "../../storage/stores.ts";
@@ -54,13 +54,11 @@ export async function diffOutputs(
   const files = [await listOutput(paths[0]), await listOutput(paths[1])];
   const sides = paths.map((): DiffSide => ({ records: 0, unmatched: 0, examples: [] }));
   const kernels = paths.map(() => new Kernel());
-  mkdirSync(scratchRoot, { recursive: true });
-  const scratch = mkdtempSync(join(scratchRoot, "howdah-"));
-  using _scratch = { [Symbol.dispose]: () => rmSync(scratch, { recursive: true, force: true }) };
+  using scratch = temporaryFolder(scratchRoot);
   const pause = async (): Promise<void> => setImmediate().then(() => signal.throwIfAborted());
 
   async function sorted(side: number, folder: string): Promise<Generator<string>> {
-    const [kernel, counters, file] = [kernels[side]!, new Counters(), join(scratch, `side-${side}`)];
+    const [kernel, counters, file] = [kernels[side]!, new Counters(), join(scratch.path, `side-${side}`)];
     kernel.reset();
     async function* records(): AsyncGenerator<Records> {
       for (const location of files[side]!.get(folder) ?? []) {
