@@ -1,7 +1,7 @@
 // Each command of a traced script adds a line of JSON to a file, which `howdah exec` reads as it grows.
 // The command's own stderr will not do: scripts discard it, and clients parse it.
 import { appendFileSync, readFileSync } from "node:fs";
-import { looksSecret } from "../config/secrets.ts";
+import { Secrets } from "../history/secrets.ts";
 
 export const TRACE_VARIABLE = "HOWDAH_TRACE_V1";
 
@@ -17,18 +17,17 @@ export function joinTrace(words: readonly string[]): void {
   if (!file) return;
   delete process.env[TRACE_VARIABLE];
   process.on("exit", (status) => {
-    const command: TracedCommand = { words: words.map(masked), status, elapsedMs: 1000 * process.uptime() };
+    const command: TracedCommand = {
+      words: new Secrets().inWords(words),
+      status,
+      elapsedMs: 1000 * process.uptime(),
+    };
     try {
       appendFileSync(file, `${JSON.stringify(command)}\n`);
     } catch {
       // The script has ended, and left this command running.
     }
   });
-}
-
-function masked(word: string): string {
-  const name = word.split("=")[0]!;
-  return name !== word && looksSecret(name) ? `${name}=<hidden>` : word;
 }
 
 export function readTrace(file: string): TracedCommand[] {

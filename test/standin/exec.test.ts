@@ -106,3 +106,10 @@ test("hadoop-home writes a working folder, but not over other files", async () =
 test("exec gives the shell's status for a missing program", async () => {
   expect((await sandbox().start(process.execPath, [CLI, "exec", "./absent.sh"]).done).status).toBe(127);
 });
+
+test("--trace masks the secrets that the history masks", async () => {
+  const script = `hadoop streaming -cmdenv DB_PASS=first1 -mapper 'load --password second2 db://me:third3@host' 2>/dev/null`;
+  const { stderr } = await runScript(sandbox(), script, ["--trace"]);
+  expect(stderr).toContain("DB_PASS=<hidden:DB_PASS>");
+  expect(stderr).not.toMatch(/first1|second2|third3/);
+});
