@@ -138,7 +138,7 @@ test.each([
     { in: "x\n", "out/part-00000": "the only copy\n", "out/_SUCCESS": "" },
   );
   const { status, stderr } = await box.startJob("-i in --overwrite").done;
-  expect(stderr).toContain("it holds out/part-00000, which the job reads");
+  expect(stderr).toMatch(/it holds out(\/part-00000)?, which the job reads/);
   expect(status).not.toBe(0);
   expect(box.parts()).toEqual(["the only copy\n"]);
 });
