@@ -45,7 +45,7 @@ await build({
 copyFileSync("java/howdah.jar", "dist/howdah.jar");
 await build({
   ...BUNDLE_OPTIONS,
-  entryPoints: ["src/index.ts", "src/testing.ts"],
+  entryPoints: { index: "src/index.ts", testing: "src/testing.ts", "test-hooks": "src/cli/test-hooks.ts" },
   outdir: "dist",
   format: "esm",
   splitting: true,

@@ -1,0 +1,54 @@
+import { execFileSync } from "node:child_process";
+import { expect, test } from "vitest";
+import { CLI, sandbox } from "../support/sandbox.ts";
+
+const commands = execFileSync(process.execPath, [CLI, "--help"], { encoding: "utf8" }).match(
+  /(?<=^ {2})[a-z-]+/gm,
+)!;
+
+test.each(commands)("howdah %s --help has an example", async (command) => {
+  const { status, stdout } = await sandbox().howdah(command, "--help");
+  expect(status).toBe(0);
+  expect(stdout).toMatch(/^Examples?:\n {2}\S*.*howdah /m);
+});
+
+test.each([
+  [["streming"], "streaming"],
+  [["streaming", "-inptu", "a"], "-input"],
+  [["run", "job.ts", "--overwite"], "--overwrite"],
+  [["check", "job.ts", "--jsno"], "--json"],
+  [["jobs", "--htlm"], "--html"],
+  [["logs", "last", "--folow"], "--follow"],
+  [["ui", "--prot", "0"], "--port"],
+  [["distcp", "-updtae", "a", "b"], "-update"],
+])("%j suggests %s", async (args, right) => {
+  const { status, stderr } = await sandbox().howdah(...args);
+  expect(status).not.toBe(0);
+  expect(stderr).toContain(`Did you mean ${right}?`);
+});
+
+test("init writes a job whose test passes, and fails once the job is wrong", async () => {
+  const box = sandbox();
+  expect((await box.howdah("init")).status).toBe(0);
+  expect((await box.howdah("test")).status).toBe(0);
+  box.write("job.ts", box.read("job.ts").replace("emit(word, 1)", "emit(word, 2)"));
+  const { status, stdout } = await box.howdah("test");
+  expect(status).toBe(1);
+  expect(stdout).toContain("job.test.ts:8");
+});
+
+test("init replaces nothing", async () => {
+  const box = sandbox({ "job.ts": "mine" });
+  const { status, stderr } = await box.howdah("init");
+  expect([status, box.list(), box.read("job.ts")]).toEqual([1, ["job.ts"], "mine"]);
+  expect(stderr).toContain("job.ts already exists");
+});
+
+test("bash completes commands and their options", async () => {
+  const box = sandbox();
+  const script = `howdah() { "${process.execPath}" "${CLI}" "$@"; }
+    eval "$(howdah completion bash)"
+    COMP_WORDS=(howdah stre); COMP_CWORD=1; _howdah; echo "\${COMPREPLY[@]}"
+    COMP_WORDS=(howdah run job.ts --sk); COMP_CWORD=3; _howdah; echo "\${COMPREPLY[@]}"`;
+  expect((await box.start("bash", ["-c", script]).done).stdout).toBe("streaming\n--skip-bad\n");
+});
