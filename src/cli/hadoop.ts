@@ -18,6 +18,7 @@ Commands:
   fs, dfs                                 The file shell
   distcp                                  Copy trees between stores
   job, application                        -list, -status ID, -kill ID
+  logs -applicationId ID                  Print what a job's tasks wrote to stderr
   version, classpath, getconf -confKey NAME, dfsadmin -safemode get
 
 ${MODE_HELP}
@@ -56,6 +57,7 @@ const SUBCOMMANDS = new Map<string, Subcommand>(
     job: async (args) => (await import("../hadoop/job-commands.ts")).runJobCommand(args),
     application,
     app: application,
+    logs: async (args) => (await import("./yarn-logs.ts")).runYarnLogs(args),
     dfsadmin: async (args, mode) => (await import("../hadoop/small-commands.ts")).dfsadmin(args, mode),
     getconf: async (args, mode) => (await import("../hadoop/small-commands.ts")).getconf(args, mode),
     version: () => answer(`Hadoop ${HADOOP_VERSION}\nThis is Howdah, standing in for Hadoop.\n`),
