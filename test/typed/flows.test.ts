@@ -142,3 +142,21 @@ test.each([
   expect(status).not.toBe(0);
   expect(box.parts()).toEqual(["the only copy\n"]);
 });
+
+test("the rows that a step puts in subfolders reach the next step, and its named outputs do not", async () => {
+  const box = project(
+    `const spread = job({ outputs: { aside: csv({ columns: { text: t.string } }) }, map(line, { write, writeTo, outputs }) {
+      if (line === "c") write(line); else writeTo(line + "/deep", line);
+      outputs.aside.write({ text: "no" });
+    } });
+    const copy = job({ map: (line, { write, args }) => write(line, ...args) });
+    export default flow(async ({ input, run }) => {
+      const rows = await run(spread, { input });
+      const seen = [];
+      for await (const row of rows.records()) seen.push(row);
+      return run(copy, { input: rows }, { args: [seen.join("")] });
+    });`,
+    { in: "a\nb\nc\n" },
+  );
+  expect((await box.succeeds()).text).toBe("a\tabc\nb\tabc\nc\tabc\n");
+});

@@ -3,23 +3,29 @@ import { placed, usageError } from "../../base/errors.ts";
 import type { Dataset } from "../../job/flow.ts";
 import type { InputFormat } from "../../job/formats/format.ts";
 import { readPart } from "../../job/formats/read-part.ts";
-import { displayed, isLocal, localPath, nameOf } from "../../storage/location.ts";
+import { displayed, isHidden, isLocal, localPath, nameOf } from "../../storage/location.ts";
 import type { FileInfo, Location } from "../../storage/storage.ts";
 import { loadStorage, storageOf } from "../../storage/stores.ts";
+
+export interface StepReading<R> {
+  readonly format: InputFormat<R>;
+  /** These subfolders have formats of their own, and are no part of the dataset. */
+  readonly namedOutputs: readonly string[];
+}
 
 /** A finished step's folder. */
 export class StepOutput<R> implements Dataset<R> {
   readonly path: string;
   readonly #location: Location;
   readonly #counters: Counters;
-  readonly #format: InputFormat<R>;
+  readonly #reading: StepReading<R>;
   #isDeleted = false;
 
-  constructor(location: Location, counters: CounterList, format: InputFormat<R>) {
+  constructor(location: Location, counters: CounterList, reading: StepReading<R>) {
     this.path = isLocal(location) ? localPath(location) : location;
     this.#location = location;
     this.#counters = Counters.from(counters);
-    this.#format = format;
+    this.#reading = reading;
   }
 
   get location(): Location {
@@ -32,16 +38,16 @@ export class StepOutput<R> implements Dataset<R> {
     return Number(this.#counters.get([group, name]));
   }
 
-  /** The main output alone: named outputs are subfolders, and have formats of their own. */
-  async parts(): Promise<FileInfo[]> {
-    const entries = await storageOf(this.location).list(this.location);
-    return entries.filter(({ kind, location }) => kind === "file" && nameOf(location).startsWith("part-"));
+  /** The main output, with the subfolders that `writeTo` put its rows in. */
+  parts(): Promise<FileInfo[]> {
+    return partsIn(this.location, this.#reading.namedOutputs);
   }
 
   async *records(): AsyncGenerator<R> {
     for (const file of await this.parts()) {
       try {
-        for await (const cursor of readPart(this.#format, file)) while (cursor.next()) yield cursor.record;
+        for await (const cursor of readPart(this.#reading.format, file))
+          while (cursor.next()) yield cursor.record;
       } catch (error) {
         throw placed(error, displayed(file.location));
       }
@@ -53,4 +59,15 @@ export class StepOutput<R> implements Dataset<R> {
     this.#isDeleted = true;
     await (await loadStorage(this.#location)).remove(this.#location, true);
   }
+}
+
+async function partsIn(folder: Location, except: readonly string[] = []): Promise<FileInfo[]> {
+  const parts: FileInfo[][] = [];
+  for (const entry of await storageOf(folder).list(folder)) {
+    const name = nameOf(entry.location);
+    if (entry.kind === "file" && name.startsWith("part-")) parts.push([entry]);
+    if (entry.kind === "folder" && !isHidden(name) && !except.includes(name))
+      parts.push(await partsIn(entry.location));
+  }
+  return parts.flat();
 }

@@ -12,7 +12,6 @@ import type {
   StepOptions,
   StreamingStep,
 } from "../../job/flow.ts";
-import type { InputFormat } from "../../job/formats/format.ts";
 import { lines } from "../../job/formats/index.ts";
 import type { Bundle } from "../../job/load/evaluate.ts";
 import { show } from "../../job/types/type.ts";
@@ -28,7 +27,7 @@ import { childOf, localLocation, nameOf } from "../../storage/location.ts";
 import type { Location, OutputRequest } from "../../storage/storage.ts";
 import { storageOf } from "../../storage/stores.ts";
 import { INTERRUPTED } from "../local/run-stage.ts";
-import { StepOutput } from "./dataset.ts";
+import { StepOutput, type StepReading } from "./dataset.ts";
 import { runTypedJob } from "./run-typed-job.ts";
 import { type Session, type StepRun, stepOutput } from "./session.ts";
 
@@ -127,7 +126,8 @@ export class Steps {
       );
     }
     const name = options.name ?? definition.name ?? (definition.join ? "join" : "job");
-    return this.#step(name, definition.output.reader, async (folder, run) => {
+    const reading = { format: definition.output.reader, namedOutputs: Object.keys(definition.outputs) };
+    return this.#step(name, reading, async (folder, run) => {
       const conf = this.#configure(options, definition.reducers);
       const paths = new Map<string, string[]>();
       for (const [input, given] of Object.entries(inputs))
@@ -155,7 +155,7 @@ export class Steps {
 
   async #streamingStep(step: StreamingStep): Promise<StepOutput<string>> {
     const { mapper, combiner, reducer, partitioner, environment = {}, name = "streaming" } = step;
-    return this.#step(name, lines(), async (folder, run) => {
+    return this.#step(name, { format: lines(), namedOutputs: [] }, async (folder, run) => {
       const conf = this.#configure(reducer === "NONE" ? { ...step, reducers: 0 } : step);
       conf.set("mapreduce.job.name", name);
       const request = {
@@ -174,7 +174,7 @@ export class Steps {
 
   async #step<R>(
     name: string,
-    format: InputFormat<R>,
+    reading: StepReading<R>,
     start: (folder: Location, run: StepRun) => Promise<JobResult>,
   ): Promise<StepOutput<R>> {
     this.#signal.throwIfAborted();
@@ -187,7 +187,7 @@ export class Steps {
         await copyTree(childOf(folder, SKIPPED_FOLDER), kept);
         this.skipped.set(nameOf(folder), kept);
       }
-      return new StepOutput(folder, counters, format);
+      return new StepOutput(folder, counters, reading);
     } catch (error) {
       const failure = toFailure(error);
       throw new HowdahError({
