@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { copyFileSync, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
+import { copyFileSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type BuildOptions, build } from "esbuild";
@@ -31,10 +31,10 @@ await build({
   ...PROGRAM,
   entryPoints: {
     cli: "src/cli/launcher.ts",
-    main: "src/cli/main.ts",
     worker: "src/runners/local/worker-main.ts",
   },
 });
+await buildMain();
 // A cluster's nodes have no packages, so the codecs go inside. Hadoop reads S3 for them.
 await build({
   ...PROGRAM,
@@ -54,12 +54,24 @@ await build({
 execFileSync("npx", ["tsc", "-p", "tsconfig.types.json"], { stdio: "inherit" });
 saveCodeCache();
 
+/** The CLI as src/cli/launcher.ts wants it. esbuild escapes all but the characters of regular expressions. */
+async function buildMain(): Promise<void> {
+  const entryPoints = ["src/cli/main.ts"];
+  const { outputFiles } = await build({ ...PROGRAM, entryPoints, minifyWhitespace: true, write: false });
+  const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  const body = outputFiles[0]!.text.replace(/[\u0080-\uffff]/g, escape);
+  writeFileSync("dist/main.js", `(function (require, __dirname) {${body}})`);
+}
+
 /** V8 compiles a function when it first runs, so the cache is taken after a real job. */
 function saveCodeCache(): void {
   const folder = mkdtempSync(join(tmpdir(), "howdah-build-"));
   const program = `const { script } = require("./dist/cli.cjs");
-    process.on("exit", () => fs.writeFileSync("dist/main.cjs.cache", script.createCachedData()));`;
-  const job = ["streaming", "-input", "LICENSE", "-output", join(folder, "out"), "-files", "LICENSE"];
+    process.on("exit", () => fs.writeFileSync("dist/main.js.cache", script.createCachedData()));`;
+  const job = [
+    ..."streaming -files LICENSE -input LICENSE -numReduceTasks 2 -output".split(" "),
+    join(folder, "out"),
+  ];
   execFileSync(process.execPath, ["-e", program, "howdah", ...job, "-mapper", "sort", "-reducer", "uniq"], {
     stdio: "pipe",
     env: { ...process.env, HOWDAH_HOME: join(folder, "home"), HADOOP_CONF_DIR: undefined },

@@ -5,11 +5,12 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Script } from "node:vm";
 
-const filename = join(import.meta.dirname, "main.cjs");
+/** One function, in ASCII, which is much quicker to read than UTF-8. */
+const filename = join(import.meta.dirname, "main.js");
 const cache = `${filename}.cache`;
 
 /** Exported for the build, which saves the cache after a sample job. */
-export const script = new Script(`(function (require, __dirname) {${readFileSync(filename, "utf8")}\n})`, {
+export const script = new Script(readFileSync(filename, "latin1"), {
   filename,
   cachedData: existsSync(cache) ? readFileSync(cache) : undefined,
 });
