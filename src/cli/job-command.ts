@@ -67,7 +67,7 @@ export async function runJobCommand(
 
   async function launch(options: Options<keyof typeof JOB_FLAGS>, output: string): Promise<Launcher> {
     const runner = await chooseRunner(options);
-    recorder = await startRecorder(options, abort);
+    if (!options.has("--dry-run")) recorder = await startRecorder(options, abort);
     for (const signal of SIGNALS) process.on(signal, abort);
     async function run(
       plan: Plan,
@@ -75,7 +75,7 @@ export async function runJobCommand(
     ): Promise<JobResult> {
       if (step === undefined) mainPlan = plan;
       const listeners = [
-        recorder!.follow(plan, step),
+        recorder?.follow(plan, step),
         onEvent,
         isQuiet ? undefined : await voice.follow(plan, output, step),
       ];

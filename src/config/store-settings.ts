@@ -5,20 +5,20 @@ const STORE_PROPERTY =
   /^(fs\.(defaultFS|s3a\.)|dfs\.(ha\.namenodes|namenode\.(rpc|https?)-address|http\.policy|webhdfs\.)|hadoop\.security\.authentication$|howdah\.(hdfs|store)\.)/;
 
 /** Carries the settings to worker processes. */
-const VARIABLE = "HOWDAH_STORE_SETTINGS_V1";
+export const STORE_SETTINGS_VARIABLE = "HOWDAH_STORE_SETTINGS_V1";
 
 /** To lay over a script's environment. As on a cluster, a task does not get the submitter's keys. */
 export const WITHOUT_STORE_CREDENTIALS: Readonly<Record<string, undefined>> = {
-  [VARIABLE]: undefined,
+  [STORE_SETTINGS_VARIABLE]: undefined,
   AWS_ACCESS_KEY_ID: undefined,
   AWS_SECRET_ACCESS_KEY: undefined,
   AWS_SESSION_TOKEN: undefined,
   AWS_CONTAINER_AUTHORIZATION_TOKEN: undefined,
 };
 
-let current = settingsFrom(JSON.parse(process.env[VARIABLE] ?? "[]") as [string, string][]);
+let current = settingsFrom(JSON.parse(process.env[STORE_SETTINGS_VARIABLE] ?? "[]") as [string, string][]);
 // Before a worker loads any of the user's code.
-delete process.env[VARIABLE];
+delete process.env[STORE_SETTINGS_VARIABLE];
 
 function settingsFrom(entries: readonly (readonly [name: string, value: string])[]): Configuration {
   const settings = new Configuration();
@@ -30,8 +30,8 @@ export function setStoreSettings(conf: Configuration): void {
   const names = conf.names().filter((name) => STORE_PROPERTY.test(name));
   const entries = names.map((name) => [name, conf.get(name)!.trim()] as const);
   current = settingsFrom(entries);
-  if (entries.length > 0) process.env[VARIABLE] = JSON.stringify(entries);
-  else delete process.env[VARIABLE];
+  if (entries.length > 0) process.env[STORE_SETTINGS_VARIABLE] = JSON.stringify(entries);
+  else delete process.env[STORE_SETTINGS_VARIABLE];
 }
 
 export function storeSettings(): Configuration {

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Message, Plugin } from "esbuild";
@@ -42,18 +42,9 @@ export async function bundleJob(file: string, folder: string, options: BundleOpt
       // Frames keep their paths when the bundle is moved to another machine.
       sourceRoot: pathToFileURL(join(folder, "/")).href,
       sourcesContent: false,
-      define: {
-        "import.meta": JSON.stringify({
-          url: pathToFileURL(entry).href,
-          filename: entry,
-          dirname: dirname(entry),
-        }),
-        __filename: JSON.stringify(entry),
-        __dirname: JSON.stringify(dirname(entry)),
-      },
       banner: { js: `"use strict"; module.exports = async (howdahApi, require, howdahResult = {}) => {` },
       footer: { js: "return howdahResult.exported; };" },
-      plugins: [outsideImports(options)],
+      plugins: [outsideImports(options), ownPaths],
       logLevel: "silent",
     });
   } catch (error) {
@@ -62,6 +53,29 @@ export async function bundleJob(file: string, folder: string, options: BundleOpt
   }
   return { path, entry };
 }
+
+/** Each file keeps its own `import.meta` and `__dirname`, which would otherwise be the bundle's. */
+const ownPaths: Plugin = {
+  name: "own-paths",
+  setup(build) {
+    build.onLoad({ filter: /\.[cm]?[jt]s$/, namespace: "file" }, async ({ path }) => {
+      const source = readFileSync(path, "utf8");
+      if (!/import\.meta|__dirname|__filename/.test(source)) return undefined;
+      const meta = { url: pathToFileURL(path).href, filename: path, dirname: dirname(path) };
+      const { code } = await build.esbuild.transform(source, {
+        loader: path.endsWith("ts") ? "ts" : "js",
+        define: {
+          "import.meta": JSON.stringify(meta),
+          __filename: quoted(path),
+          __dirname: quoted(meta.dirname),
+        },
+        sourcemap: "inline",
+        sourcefile: path,
+      });
+      return { contents: code };
+    });
+  },
+};
 
 /**
  * A function's body can have no `import` statement, so each that leaves the bundle becomes three small modules:

@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { accessSync, constants, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { submissionError } from "../../base/errors.ts";
+import { STORE_SETTINGS_VARIABLE } from "../../config/store-settings.ts";
 import { HOME_MARKER } from "../../config/home.ts";
 
 const STREAMING_JAR = /^hadoop-streaming(-\d[\w.-]*)?(?<!-sources|-tests|-javadoc)\.jar$/;
@@ -33,6 +34,8 @@ export function findClient(request: ClientRequest): Client {
         ([name, value]) => !(name.startsWith("HADOOP_") && isStandIn(value!)),
       ),
     ),
+    // It may hold secrets, and Hadoop's local runner hands its variables to tasks.
+    [STORE_SETTINGS_VARIABLE]: undefined,
     PATH: searchPath.join(delimiter),
     // Progress and ids are read from the log.
     HADOOP_ROOT_LOGGER: "INFO,console",
