@@ -25,6 +25,9 @@ Exits with 1 for a fault, 0 for advice or nothing, and 2 if the job cannot run.
 ${describeOptions(CHECK_FLAGS)}
 Faults: ${KINDS.slice(0, 6).join(", ")}
 Advice: ${KINDS.slice(6).join(", ")}
+
+Example:
+  howdah check streaming -files map.py,sum.py -input logs -mapper 'python3 map.py' -reducer 'python3 sum.py'
 `;
 
 export async function run(words: readonly string[]): Promise<number> {

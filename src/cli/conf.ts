@@ -12,7 +12,10 @@ const HELP = `Usage: howdah conf [NAME] [OPTIONS]
 Shows each property that is set, or one of them, and where its value came from. Secrets are masked.
 The site files in HADOOP_CONF_DIR are read first.
 
-${describeOptions(CONFIGURATION_OPTIONS)}`;
+${describeOptions(CONFIGURATION_OPTIONS)}
+Example:
+  howdah conf mapreduce.job.reduces -conf job.xml
+`;
 
 export async function run(args: readonly string[]): Promise<number> {
   if (args.some((word) => ["--help", "-help", "-h"].includes(word))) {

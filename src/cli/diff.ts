@@ -28,7 +28,10 @@ const HELP = `Usage: howdah diff A B [OPTIONS]
 Compares the records of two outputs, whatever their order, part files, compression or store.
 Each is a folder, a file or a glob. Exits with 0 if they are the same, 1 if not, and 2 on trouble.
 
-${describeOptions(OPTIONS)}`;
+${describeOptions(OPTIONS)}
+Example:
+  howdah diff expected out
+`;
 
 export async function run(args: readonly string[]): Promise<number> {
   const controller = new AbortController();

@@ -10,7 +10,10 @@ const HELP = `Usage: howdah hadoop-home [--standalone | --cluster] FOLDER
 
 Writes a HADOOP_HOME whose hadoop, hdfs, mapred and yarn are Howdah, and prints the lines that put it to use.
 
-${MODE_HELP}`;
+${MODE_HELP}
+Example:
+  howdah hadoop-home ~/hadoop
+`;
 
 export async function run(args: readonly string[]): Promise<number> {
   const { mode, flags, rest } = readModeFlags(

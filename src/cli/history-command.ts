@@ -10,6 +10,8 @@ export interface CommandSyntax<Name extends string> {
   /** What follows the command's name in its usage line. */
   readonly usage: string;
   readonly about: string;
+  /** The words after the command. */
+  readonly example: string;
   readonly options: OptionTable<Name>;
   readonly mostWords: number;
 }
@@ -17,10 +19,12 @@ export interface CommandSyntax<Name extends string> {
 /** Options may stand before, between or after the words. Absent if help was asked for, and given. */
 export async function parseCommand<Name extends string>(
   args: readonly string[],
-  { command, usage, about, options, mostWords }: CommandSyntax<Name>,
+  { command, usage, about, example, options, mostWords }: CommandSyntax<Name>,
 ): Promise<{ words: string[]; options: Options<Name> } | undefined> {
   if (args.some((word) => ["--help", "-help", "-h"].includes(word))) {
-    writeStdout(`Usage: howdah ${command} ${usage}\n\n${about}\n\n${describeOptions(options)}`);
+    writeStdout(
+      `Usage: howdah ${command} ${usage}\n\n${about}\n\n${describeOptions(options)}\nExample:\n  howdah ${command} ${example}\n`,
+    );
     return undefined;
   }
   const [words, flags]: [string[], string[]] = [[], []];

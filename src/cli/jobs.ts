@@ -15,6 +15,7 @@ const SYNTAX = {
   command: "jobs",
   usage: "[JOB] [OPTIONS]",
   about: "Lists past and running jobs, newest first, or describes one. JOB is an id, or last.",
+  example: "last --html > job.html",
   options: {
     "--all": { help: `List every job that is kept, not only the latest ${LISTED_JOBS}` },
     "--json": { help: "Print JSON: every job, or all that is known of one" },

@@ -14,6 +14,7 @@ const SYNTAX = {
   usage: "JOB [ATTEMPT] [OPTIONS]",
   about: `Prints what a job's tasks wrote to stderr. JOB is an id, or last.
 ATTEMPT is an attempt's id or its end, such as m_000003_0. A task, such as m3 or r0, means all its attempts.`,
+  example: "last m3",
   options: { "--follow": { help: "Go on printing until the job ends" }, "-f": {} },
   mostWords: 2,
 } as const;

@@ -33,6 +33,7 @@ const SYNTAX = {
   about: `Runs one task of a local job again, in the foreground, with the same input and variables.
 What it puts out goes to stdout; the job's own output is never touched.
 JOB is an id, or last. After it, ATTEMPT may be short, as in m3 or r_000000_1, and defaults to the one that failed.`,
+  example: "last r0 --save attempt",
   options: {
     "--save": {
       value: "FOLDER",

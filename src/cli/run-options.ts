@@ -5,12 +5,17 @@ import type { FileRequest } from "../runners/steps/run-file.ts";
 
 export const RUN_OPTIONS = {
   "-i": {
+    aliases: ["--input", "-input"],
     value: "[NAME=]PATH",
     greedy: true,
     help: "Files, folders or globs, or - for stdin. A join needs names",
   },
-  "-o": { value: "FOLDER", help: "A folder that does not exist yet" },
-  "-r": { value: "N", help: "Reducers, and so part files (default 1). 0 writes the map output" },
+  "-o": { aliases: ["--output", "-output"], value: "FOLDER", help: "A folder that does not exist yet" },
+  "-r": {
+    aliases: ["--reducers"],
+    value: "N",
+    help: "Reducers, and so part files (default 1). 0 writes the map output",
+  },
   "-D": CONFIGURATION_OPTIONS["-D"],
   "-conf": CONFIGURATION_OPTIONS["-conf"],
   "-fs": { value: "URI" },
@@ -20,19 +25,10 @@ export const RUN_OPTIONS = {
   "--help": { help: "Shows this help" },
 } as const satisfies OptionTable<string>;
 
-const ALIASES: Readonly<Record<string, string>> = {
-  "--input": "-i",
-  "-input": "-i",
-  "--output": "-o",
-  "-output": "-o",
-  "--reducers": "-r",
-  "-h": "--help",
-};
-
 /** Parts the command's own words from those after `--`, which are the job's. */
 export function splitArguments(words: readonly string[]): { own: string[]; args: string[] } {
   const end = words.includes("--") ? words.indexOf("--") : words.length;
-  const own = words.slice(0, end).map((word) => (Object.hasOwn(ALIASES, word) ? ALIASES[word]! : word));
+  const own = words.slice(0, end).map((word) => (word === "-h" ? "--help" : word));
   return { own, args: words.slice(end + 1) };
 }
 

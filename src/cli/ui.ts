@@ -13,6 +13,7 @@ const SYNTAX = {
   command: "ui",
   usage: "[OPTIONS]",
   about: "Serves the monitor of past and running jobs on this machine, and prints its URL.",
+  example: "--port 8080",
   options: { "--port": { value: "N", help: "The port to listen on. The default, 0, picks a free one" } },
   mostWords: 0,
 } as const;

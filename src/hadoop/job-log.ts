@@ -61,7 +61,10 @@ export function jobLogger(plan: Plan, output: string): (event: JobEvent) => void
       case "attempt-failed":
         failedAttempt = attemptId(event.attempt);
         return info(
-          [`Task Id : ${failedAttempt}, Status : FAILED`, ...failureLines(event.failure)].join("\n"),
+          [
+            `Task Id : ${failedAttempt}, Status : FAILED`,
+            ...failureLines(event.willRetry ? { ...event.failure, log: [], hints: [] } : event.failure),
+          ].join("\n"),
         );
       case "job-succeeded":
         for (const line of event.diagnosis ?? []) logLine("WARN", "streaming.StreamJob", line);

@@ -6,6 +6,8 @@ import { suggest } from "../base/suggest.ts";
 export interface OptionRule {
   /** What the help calls the value. Absent for a switch. */
   readonly value?: string;
+  /** Other ways to type it. */
+  readonly aliases?: readonly string[];
   /** Takes every word up to the next option. */
   readonly greedy?: boolean;
   /** Absent for an option that the help leaves out. */
@@ -36,7 +38,11 @@ export async function parseOptions<Name extends string>(
     const [, flag = typed, attached] = /^(--[\w-]+)=(.*)$/s.exec(typed) ?? /^(-D)(.+)$/s.exec(typed) ?? [];
     // Hadoop's parser takes two dashes for one.
     const name = names.find(
-      (known) => known === flag || `-${known}` === flag || (typed !== word && known === `-${flag}`),
+      (known) =>
+        known === flag ||
+        table[known].aliases?.includes(flag) ||
+        `-${known}` === flag ||
+        (typed !== word && known === `-${flag}`),
     );
     return name && { name, attached };
   };
@@ -44,7 +50,12 @@ export async function parseOptions<Name extends string>(
   for (let at = 0; at < args.length;) {
     const word = args[at++]!;
     const option = identify(word);
-    if (!option) throw await unexpected(word, args[at - 2], names);
+    if (!option)
+      throw await unexpected(
+        word,
+        args[at - 2],
+        names.flatMap((name) => [name, ...(table[name].aliases ?? [])]),
+      );
     if (PASTED_DASH.test(word)) warn(`Reading ${word} as ${option.name}. Hadoop would refuse that dash.`);
     const rule = table[option.name];
     const values = option.attached === undefined ? [] : [option.attached];

@@ -1,6 +1,7 @@
+import { basename, extname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type CounterValues, counterValues } from "../base/counters.ts";
-import { usageError } from "../base/errors.ts";
+import { toFailure, usageError } from "../base/errors.ts";
 import { parseSize } from "../base/units.ts";
 import type { JobEvent } from "../plan/events.ts";
 import { JobProgress } from "../plan/progress.ts";
@@ -51,11 +52,14 @@ export async function run(file: string | URL, options: RunOptions): Promise<RunR
   if (typeof file !== "string" && !(file instanceof URL))
     throw usageError("run() takes the path of a job's file.");
   checkOptions(options);
-  const [{ configure }, { localRunner }, { runFile }] = await Promise.all([
-    import("../hadoop/configure.ts"),
-    import("../runners/local/runner.ts"),
-    import("../runners/steps/run-file.ts"),
-  ]);
+  const [{ configure }, { localRunner }, { runFile }, { CommandRecorder }, { resolveLocation }] =
+    await Promise.all([
+      import("../hadoop/configure.ts"),
+      import("../runners/local/runner.ts"),
+      import("../runners/steps/run-file.ts"),
+      import("../history/recorder.ts"),
+      import("../storage/location.ts"),
+    ]);
   const { input, memory, reducers, onEvent, signal = new AbortController().signal } = options;
   const settings = {
     ...options.settings,
@@ -77,21 +81,36 @@ export async function run(file: string | URL, options: RunOptions): Promise<RunR
     args: options.args ?? [],
     skipBad: options.skipBad ?? 0,
   };
-  const { counters, elapsedMs } = await runFile(request, runner, {
-    signal,
+  const killed = new AbortController();
+  const recorder = new CommandRecorder({
+    kill: () => killed.abort(),
+    describeFlow: () => ({
+      name: basename(request.file, extname(request.file)),
+      output: resolveLocation(request.output),
+    }),
+  });
+  const running = runFile(request, runner, {
+    signal: AbortSignal.any([signal, killed.signal]),
     warn: (text) => onEvent?.({ kind: "warning", text, done: { map: 0, reduce: 0 } }),
     run(plan, { step, signal: own }) {
       const progress = new JobProgress();
+      const record = recorder.follow(plan, step);
       const share = (stage: "map" | "reduce"): number => progress.of(stage, Date.now())?.share ?? 0;
       return runner.run(plan, {
         signal: own,
         onEvent(event) {
+          record(event);
           progress.apply(event, Date.now());
           onEvent?.({ ...event, step, done: { map: share("map"), reduce: share("reduce") } });
         },
       });
     },
   });
+  await running.then(
+    () => recorder.close(),
+    (error: unknown) => recorder.close(toFailure(error)),
+  );
+  const { counters, elapsedMs } = await running;
   return { counters: counterValues(counters), elapsedMs };
 }
 

@@ -16,6 +16,7 @@ test.each([
   [["streming"], "streaming"],
   [["streaming", "-inptu", "a"], "-input"],
   [["run", "job.ts", "--overwite"], "--overwrite"],
+  [["run", "job.ts", "--ouput", "out"], "--output"],
   [["check", "job.ts", "--jsno"], "--json"],
   [["jobs", "--htlm"], "--html"],
   [["logs", "last", "--folow"], "--follow"],

@@ -116,7 +116,7 @@ export const SETTINGS: Record<string, Setting> = {
     files: {
       ...WORD_COUNT,
       "mean.py": totalling("sum(values) / len(values)"),
-      "temps.tsv": "a\t1\na\t2\na\t9\nb\t4\n",
+      "temps.tsv": "a\t1\na\t2\na\t9\na\t30\nb\t4\n",
       "expected/part-00000": COUNTS,
       "out/part-00000": COUNTS,
     },

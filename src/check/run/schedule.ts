@@ -52,7 +52,7 @@ export function reordered(records: Buffer, order: Schedule["order"]): Buffer {
  * subsets show up an average. Values keep their order, which is another finding's business.
  */
 export function twoSpills(sorted: Buffer, mostInFirst = Infinity): Buffer[] {
-  const cut = (group: Buffer[]): number => Math.min(Math.ceil(group.length / 3), mostInFirst);
+  const cut = (group: Buffer[]): number => Math.min(Math.max(1, Math.floor(group.length / 3)), mostInFirst);
   const groups = [...groupBy(listOf(sorted), identityOf).values()];
   return [
     Buffer.concat(groups.flatMap((group) => group.slice(0, cut(group)))),

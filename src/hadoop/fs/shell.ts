@@ -58,7 +58,7 @@ function help(program: string, names: readonly string[]): string {
   const rows = [...COMMANDS]
     .filter(([name]) => names.length === 0 || names.includes(name))
     .map(([name, { usage, summary }]) => `  -${name} ${usage}\n      ${summary}\n`);
-  return `Usage: ${program} [-conf FILE] [-D NAME=VALUE] [-fs URI] -COMMAND [ARGUMENTS]\n\n${rows.join("")}`;
+  return `Usage: ${program} [-conf FILE] [-D NAME=VALUE] [-fs URI] -COMMAND [ARGUMENTS]\n\n${rows.join("")}\nExample:\n  ${program} -getmerge out all.txt\n`;
 }
 
 /** Resolves to the exit status. `mode` is absent for `howdah fs`, where a plain path is the disk. */
