@@ -5,9 +5,10 @@ import type { Plan } from "../../plan/plan.ts";
 import { childOf, nameOf } from "../../storage/location.ts";
 import type { Location } from "../../storage/storage.ts";
 import { storageOf } from "../../storage/stores.ts";
+import { readText } from "../../storage/whole-files.ts";
 import type { Role } from "../../streaming/spec.ts";
 import { FAILURE_MARK } from "./node/wire.ts";
-import { readText, visibleEntries } from "./transfer.ts";
+import { visibleEntries } from "./transfer.ts";
 
 /** Starts the stderr line that gives the role and the exit status of a script that failed. */
 export const EXIT_MARK = "howdah-exit:";

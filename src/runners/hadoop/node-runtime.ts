@@ -9,10 +9,10 @@ import { LocalFile } from "../../storage/local-file.ts";
 import { childOf, isLocal, localLocation } from "../../storage/location.ts";
 import type { FileInfo, Location } from "../../storage/storage.ts";
 import { loadStorage, storageOf } from "../../storage/stores.ts";
+import { copyInto } from "../../storage/whole-files.ts";
 import { FAILURE_MARK } from "./node/wire.ts";
 import { encodeLocation } from "./submission.ts";
 import { CONTAINER } from "./task-folder.ts";
-import { copyInto } from "./transfer.ts";
 
 const LINK = ".howdah-node";
 const ELF_MAGIC = Buffer.from("\x7fELF", "latin1");

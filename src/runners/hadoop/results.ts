@@ -6,8 +6,9 @@ import type { Plan } from "../../plan/plan.ts";
 import { childOf } from "../../storage/location.ts";
 import type { Location } from "../../storage/storage.ts";
 import { loadStorage } from "../../storage/stores.ts";
+import { readText } from "../../storage/whole-files.ts";
 import { OUTCOMES, type Outcome } from "./node/wire.ts";
-import { PARALLEL_TRANSFERS, readText, visibleEntries } from "./transfer.ts";
+import { PARALLEL_TRANSFERS, visibleEntries } from "./transfer.ts";
 
 /** Hadoop's groups that a local run lacks. They would pass for the user's own. */
 const CLUSTER_GROUPS = ["File System Counters", "Shuffle Errors"];

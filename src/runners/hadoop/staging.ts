@@ -5,8 +5,9 @@ import { formatBytes, plural } from "../../base/units.ts";
 import { childOf, pathOf, rootOf } from "../../storage/location.ts";
 import type { FileInfo, Location } from "../../storage/storage.ts";
 import { loadStorage, storageOf } from "../../storage/stores.ts";
+import { copyInto } from "../../storage/whole-files.ts";
 import { type Cluster, nameOnCluster } from "./cluster.ts";
-import { PARALLEL_TRANSFERS, copyInto } from "./transfer.ts";
+import { PARALLEL_TRANSFERS } from "./transfer.ts";
 
 /** A private folder on the cluster's store, for one command's inputs, steps and unpublished output. */
 export class Staging {

@@ -1,23 +1,11 @@
 // Moves files between this machine and the cluster's store.
-import { text } from "node:stream/consumers";
-import { type ByteSink, chunksOf } from "../../base/bytes.ts";
 import { inParallel } from "../../base/parallel.ts";
-import { MIB } from "../../base/units.ts";
 import { childOf, nameOf } from "../../storage/location.ts";
 import type { FileInfo, Location } from "../../storage/storage.ts";
 import { storageOf } from "../../storage/stores.ts";
+import { copyInto } from "../../storage/whole-files.ts";
 
 export const PARALLEL_TRANSFERS = 8;
-
-export async function copyInto(target: ByteSink, file: FileInfo, signal?: AbortSignal): Promise<void> {
-  await using sink = target;
-  await using source = storageOf(file.location).open(file.location, 0, file.bytes);
-  for await (const chunk of chunksOf(source, MIB)) {
-    signal?.throwIfAborted();
-    await sink.write(chunk);
-  }
-  await sink.finish();
-}
 
 /** Copies the files that Hadoop wrote. On a disk it keeps checksums beside them, which are left behind. */
 export async function fetchOutput(from: Location, to: Location, signal?: AbortSignal): Promise<void> {
@@ -39,11 +27,6 @@ export async function visibleEntries(folder: Location): Promise<FileInfo[]> {
   const storage = storageOf(folder);
   const entries = (await storage.stat(folder)) ? await storage.list(folder) : [];
   return entries.filter(({ location }) => !/^\..*\.crc$/s.test(nameOf(location)));
-}
-
-export async function readText({ location, bytes }: FileInfo): Promise<string> {
-  await using source = storageOf(location).open(location, 0, bytes);
-  return await text(chunksOf(source));
 }
 
 export async function writeText(location: Location, content: string): Promise<void> {
