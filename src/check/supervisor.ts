@@ -4,12 +4,11 @@ import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import type { Failure } from "../base/errors.ts";
 import { killTrees } from "../base/process-tree.ts";
+import { STOP_SIGNALS } from "../base/signals.ts";
 import { formatDuration } from "../base/units.ts";
 import { temporaryFolder } from "../storage/local-leftovers.ts";
 import type { CheckReport } from "./report.ts";
 import type { Activity } from "./run/bench.ts";
-
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 export type LabMessage = Activity | { readonly kind: "report"; readonly report: CheckReport };
 
@@ -57,14 +56,14 @@ export async function supervise({ argumentsFor, scratchRoot, timeoutMs }: Superv
       onClose();
     });
   }
-  for (const signal of SIGNALS) process.on(signal, interrupt);
+  for (const signal of STOP_SIGNALS) process.on(signal, interrupt);
 
   const report = await outcome;
   killTrees(lab.pid !== undefined && lab.connected ? [lab.pid] : []);
   await closed;
   killTrees([...groups]);
   for (const timer of timers.values()) clearTimeout(timer);
-  for (const signal of SIGNALS) process.off(signal, interrupt);
+  for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
   return report;
 }
 

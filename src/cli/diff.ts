@@ -1,4 +1,5 @@
 import { HowdahError, usageError } from "../base/errors.ts";
+import { stopSignal } from "../base/signals.ts";
 import { writeStdout } from "../base/stdio.ts";
 import { formatCount, plural } from "../base/units.ts";
 import { within } from "../check/diff/numbers.ts";
@@ -34,12 +35,9 @@ Example:
 `;
 
 export async function run(args: readonly string[]): Promise<number> {
-  const controller = new AbortController();
-  const stop = (): void =>
-    controller.abort(new HowdahError({ kind: "interrupted", message: "Interrupted." }));
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, stop);
+  const signal = stopSignal(new HowdahError({ kind: "interrupted", message: "Interrupted." }));
   try {
-    return await diff(args, controller.signal);
+    return await diff(args, signal);
   } catch (error) {
     return printFailure(error).kind === "interrupted" ? 130 : 2;
   }

@@ -1,5 +1,6 @@
 import type { CounterList } from "../base/counters.ts";
 import { type Failure, failureLines, refusing, toFailure } from "../base/errors.ts";
+import { stopSignal } from "../base/signals.ts";
 import { writeStdout } from "../base/stdio.ts";
 import { formatBytes, formatCount, formatDuration, plural } from "../base/units.ts";
 import { Tally, runCopy } from "../hadoop/distcp/copy.ts";
@@ -69,10 +70,7 @@ export async function runAsHadoop(args: readonly string[], mode: Mode): Promise<
 }
 
 async function copy(request: CopyRequest, tally: Tally): Promise<void> {
-  const controller = new AbortController();
-  const { signal } = controller;
-  // Once, so that a second signal ends even a copy that is stuck.
-  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(name, () => controller.abort());
+  const signal = stopSignal();
   const plan = await refusing(planCopy(request, signal));
   using _progress = request.isQuiet || request.isDryRun ? undefined : await showProgress(plan, tally);
   const wouldDo = (line: string): void =>

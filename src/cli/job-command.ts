@@ -1,5 +1,6 @@
 // What every command that runs jobs shares: flags, signals, history, notes and the outcome.
 import { type Failure, toFailure } from "../base/errors.ts";
+import { STOP_SIGNALS } from "../base/signals.ts";
 import type { OptionTable, Options } from "../hadoop/options.ts";
 import { withDiagnosis } from "../plan/diagnosis.ts";
 import type { JobEvent, JobResult, Runner } from "../plan/events.ts";
@@ -8,8 +9,6 @@ import { exitStatusOf } from "./failure.ts";
 import { HISTORY_FLAGS, type Recorder, startRecorder } from "./history-flags.ts";
 import { printOutcomeAsJson } from "./json.ts";
 import { RUNNER_FLAGS, chooseRunner } from "./runner-flags.ts";
-
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** Howdah's own flags, which every kind of job takes. */
 export const JOB_FLAGS = {
@@ -68,7 +67,7 @@ export async function runJobCommand(
   async function launch(options: Options<keyof typeof JOB_FLAGS>, output: string): Promise<Launcher> {
     const runner = await chooseRunner(options);
     if (!options.has("--dry-run")) recorder = await startRecorder(options, abort);
-    for (const signal of SIGNALS) process.on(signal, abort);
+    for (const signal of STOP_SIGNALS) process.on(signal, abort);
     async function run(
       plan: Plan,
       { step, signal = controller.signal, onEvent }: PlanRun,
@@ -101,6 +100,6 @@ export async function runJobCommand(
     if (isJson) printOutcomeAsJson({ plan: mainPlan, warnings, failure });
     return exitStatusOf(failure);
   } finally {
-    for (const signal of SIGNALS) process.off(signal, abort);
+    for (const signal of STOP_SIGNALS) process.off(signal, abort);
   }
 }

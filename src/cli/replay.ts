@@ -5,6 +5,7 @@ import { pipeline } from "node:stream/promises";
 import { COUNTER, Counters, userCounters } from "../base/counters.ts";
 import { HowdahError, errorCode, usageError } from "../base/errors.ts";
 import { shellQuote } from "../base/shell-quote.ts";
+import { STOP_SIGNALS } from "../base/signals.ts";
 import { formatCount, plural } from "../base/units.ts";
 import { howdahHome } from "../config/home.ts";
 import { configure } from "../hadoop/configure.ts";
@@ -23,7 +24,6 @@ import type { Stage } from "../task/attempt-name.ts";
 import { parseCommand } from "./history-command.ts";
 import { colours, isTerminal, printLines, printable, warningLine } from "./terminal.ts";
 
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** Timers that a job's file left running must not keep the command alive. */
 const EXIT_GRACE_MS = 200;
 
@@ -69,7 +69,7 @@ export async function run(args: readonly string[]): Promise<number> {
   const folder = temporaryFolder(scratchRoot);
   const controller = new AbortController();
   // Typed code that spins, or waits for a debugger, would never let a handler run. There a signal just kills.
-  for (const signal of record.type === "typed" ? [] : SIGNALS) {
+  for (const signal of record.type === "typed" ? [] : STOP_SIGNALS) {
     process.once(signal, () => {
       controller.abort(new HowdahError({ kind: "interrupted", message: "The replay was interrupted." }));
       setTimeout(() => process.exit(130), EXIT_GRACE_MS).unref();

@@ -1,4 +1,5 @@
 // Hadoop's FsShell: its flags, its output and its exit statuses.
+import { stopSignal } from "../../base/signals.ts";
 import { writeStderr, writeStdout } from "../../base/stdio.ts";
 import { suggest } from "../../base/suggest.ts";
 import type { Mode } from "../../storage/mode.ts";
@@ -95,10 +96,7 @@ export async function runShell(args: readonly string[], mode?: Mode): Promise<nu
 
   const warn = (message: string): void => writeStderr(`${name}: ${message}\n`);
   const conf = await configureFrom(await parseOptions(generic, CONFIGURATION_OPTIONS, warn), warn, mode);
-  const controller = new AbortController();
-  // Once, so that a second signal ends even a command that is stuck.
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => controller.abort());
-  const session = new Session(name, conf, controller.signal);
+  const session = new Session(name, conf, stopSignal());
   try {
     if (old) warn(`DEPRECATED: Please use '${old.advice}' instead.`);
     const { operands, flags } = parseArguments(command, old ? [old.flag, ...rest] : rest);
@@ -115,7 +113,7 @@ export async function runShell(args: readonly string[], mode?: Mode): Promise<nu
     }
     if (!(error instanceof Stop)) throw error;
     warn(error.message);
-    return controller.signal.aborted ? 130 : 1;
+    return session.signal.aborted ? 130 : 1;
   }
 }
 

@@ -1,0 +1,8 @@
+export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** Aborted when the user stops the process. A second signal ends even a command that is stuck. */
+export function stopSignal(reason?: Error): AbortSignal {
+  const controller = new AbortController();
+  for (const name of STOP_SIGNALS) process.once(name, () => controller.abort(reason));
+  return controller.signal;
+}
