@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { constants, tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
+import { constants } from "node:os";
 import { join } from "node:path";
 import { isatty } from "node:tty";
 import { errorCode, usageError } from "../base/errors.ts";
@@ -10,6 +10,7 @@ import { suggest } from "../base/suggest.ts";
 import { formatDuration, plural } from "../base/units.ts";
 import { STREAMING_JAR, hadoopVariables, keptHadoopHome, writeHadoopHome } from "../hadoop/hadoop-home.ts";
 import { TRACE_VARIABLE, type TracedCommand, readTrace } from "../hadoop/trace.ts";
+import { temporaryFolder } from "../storage/local-leftovers.ts";
 import { enterMode } from "../storage/mode.ts";
 import { printFailure } from "./failure.ts";
 import { MODE_HELP, readModeFlags } from "./mode-flags.ts";
@@ -45,16 +46,15 @@ export async function run(args: readonly string[]): Promise<number> {
     );
   }
   enterMode(mode);
-  const scratch = mkdtempSync(join(tmpdir(), "howdah-exec-"));
-  using _scratch = { [Symbol.dispose]: () => rmSync(scratch, { recursive: true, force: true }) };
+  using scratch = temporaryFolder();
   const kept = keptHadoopHome(mode);
-  const home = kept ?? join(scratch, "hadoop");
+  const home = kept ?? join(scratch.path, "hadoop");
   if (!kept) writeHadoopHome(home, mode);
   Object.assign(process.env, hadoopVariables(home));
   process.env.HADOOP_CONF_DIR ||= join(home, "etc/hadoop");
   process.env.HADOOP_STREAMING_JAR ??= join(home, STREAMING_JAR);
 
-  const endTrace = flags.includes("--trace") ? startTrace(join(scratch, "trace")) : undefined;
+  const endTrace = flags.includes("--trace") ? startTrace(join(scratch.path, "trace")) : undefined;
   const status = await runToEnd(program, words);
   endTrace?.(status);
   return status;

@@ -1,7 +1,5 @@
 // Runs a job on arrays in the caller's own process, where a debugger and coverage see it. Records pass through
 // the same encoding, partitioning, sorting, combining and grouping as in a real run.
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type CounterValues, Counters, counterValues } from "../base/counters.ts";
 import { HowdahError, failureLines, usageError } from "../base/errors.ts";
@@ -23,6 +21,7 @@ import { MERGE_MEMORY_BYTES } from "../shuffle/merge-passes.ts";
 import { mergeRuns } from "../shuffle/merge.ts";
 import type { Partitioner } from "../shuffle/partitioner.ts";
 import { MAX_MERGE_FACTOR } from "../shuffle/spec.ts";
+import { temporaryFolder } from "../storage/local-leftovers.ts";
 import { Kernel } from "../wasm/kernel.ts";
 
 export interface TestOptions {
@@ -113,15 +112,13 @@ async function testing<Outcome>(
   const definition = definitionOf(job);
   if (!definition) throw usageError(`Expected a job or a join, but got ${show(job)}.`);
   await prepareOutputs(definition);
-  const folder = mkdtempSync(join(tmpdir(), "howdah-"));
+  using folder = temporaryFolder();
   try {
-    return await work(new Test(definition, options, folder));
+    return await work(new Test(definition, options, folder.path));
   } catch (error) {
     // A test runner shows only the message.
     if (error instanceof HowdahError) error.message = failureLines(error.failure).join("\n");
     throw error;
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
   }
 }
 

@@ -113,3 +113,11 @@ test("--trace masks the secrets that the history masks", async () => {
   expect(stderr).toContain("DB_PASS=<hidden:DB_PASS>");
   expect(stderr).not.toMatch(/first1|second2|third3/);
 });
+
+test("the next job clears what a killed command left", async () => {
+  const box = sandbox({ in: "x\n" });
+  await runScript(box, "kill -9 $PPID");
+  expect(box.list("../tmp")).toHaveLength(1);
+  expect(await box.howdah("streaming", "-input", "in", "-output", "out")).toMatchObject({ status: 0 });
+  expect(box.list("../tmp")).toEqual([]);
+});
