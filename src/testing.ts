@@ -1,10 +1,4 @@
-export {
-  type JobOutcome,
-  type MapOutcome,
-  type TestOptions,
-  runJob,
-  runMap,
-  runReduce,
-} from "./library/in-process.ts";
+export type { JobOutcome, TestOptions } from "./library/array-run.ts";
+export { type MapOutcome, runJob, runMap, runReduce } from "./library/in-process.ts";
 export { type CheckOptions, type CheckedJob, assertSound, checkJob } from "./check/assertion.ts";
 export type { CheckReport, Finding } from "./check/report.ts";

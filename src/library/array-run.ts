@@ -1,0 +1,173 @@
+// Runs a job on arrays in the caller's own process, where a debugger and coverage see it. Records pass through
+// the same encoding, partitioning, sorting, combining and grouping as in a real run.
+import { join } from "node:path";
+import { type CounterValues, Counters, counterValues } from "../base/counters.ts";
+import { MIB } from "../base/units.ts";
+import type { Definition } from "../job/definition.ts";
+import { combineSorted, combinesSorted } from "../job/engine/combine.ts";
+import { snapshot } from "../job/engine/held-rows.ts";
+import { type MapInput, mapToShuffle, mapWith, pairEmitter } from "../job/engine/map-task.ts";
+import { reducePartition } from "../job/engine/reduce-task.ts";
+import { chooseCuts, sampleGroups } from "../job/engine/sample.ts";
+import { Scope } from "../job/engine/scope.ts";
+import type { RowWriter } from "../job/formats/format.ts";
+import { type MapOutput, ShuffleIndex, writeMapOutput } from "../shuffle/map-output.ts";
+import { MERGE_MEMORY_BYTES } from "../shuffle/merge-passes.ts";
+import { mergeRuns } from "../shuffle/merge.ts";
+import type { Partitioner } from "../shuffle/partitioner.ts";
+import { MAX_MERGE_FACTOR } from "../shuffle/spec.ts";
+import { Kernel } from "../wasm/kernel.ts";
+
+export interface TestOptions {
+  readonly reducers?: number;
+  readonly args?: readonly string[];
+  readonly settings?: Readonly<Record<string, string>>;
+  /** Where `sideFile` looks. The default is the working folder. */
+  readonly sideFolder?: string;
+}
+
+export interface JobOutcome {
+  /** The arguments of each `write`, or the columns of each key and value, part after part. */
+  readonly rows: unknown[][];
+  /** The same for each reducer. */
+  readonly parts: unknown[][][];
+  /** The rows of named outputs and of `writeTo`, by subfolder. */
+  readonly folders: Record<string, unknown[][]>;
+  /** The main output's files as they would be written, joined and not compressed. */
+  readonly text: string;
+  readonly counters: CounterValues;
+}
+
+export class ArrayRun {
+  readonly definition: Definition;
+  counters = new Counters();
+  hasMapHooks = true;
+  readonly #options: TestOptions;
+  readonly #folder: string;
+  readonly #reducers: number;
+  readonly #kernel = new Kernel();
+  #parts: unknown[][][] = [];
+  #folders = new Map<string, unknown[][]>();
+  #chunks: Uint8Array[] = [];
+
+  constructor(definition: Definition, options: TestOptions, folder: string) {
+    this.definition = definition;
+    this.#options = options;
+    this.#folder = folder;
+    this.#reducers = definition.key ? (options.reducers ?? definition.reducers ?? 1) : 0;
+  }
+
+  scope(stage: "map" | "reduce", task: number): Scope {
+    const { args = [], settings = {}, sideFolder = process.cwd() } = this.#options;
+    const definition =
+      stage === "map" && !this.hasMapHooks
+        ? { ...this.definition, setup: undefined, cleanup: undefined }
+        : this.definition;
+    return new Scope(definition, {
+      stage,
+      task,
+      args,
+      settings,
+      workFolder: sideFolder,
+      launchFolder: process.cwd(),
+      kernel: this.#kernel,
+      counters: this.counters,
+      reducers: this.#reducers,
+      scratchPrefix: join(this.#folder, `${stage}-${task}`),
+      report: () => undefined,
+      openPart: (folder, format, context) => {
+        const rows = this.#rowsOf(folder);
+        const append = (data: string | Uint8Array): void => {
+          if (folder === "") this.#chunks.push(Buffer.from(data));
+        };
+        return recording(format.start(append, context), rows);
+      },
+    });
+  }
+
+  async run(inputs: readonly MapInput[]): Promise<JobOutcome> {
+    if (this.#reducers > 0) {
+      await this.#shuffle(inputs);
+    } else {
+      for (const [task, input] of inputs.entries()) {
+        const scope = this.scope("map", task);
+        await mapWith(input, scope, pairEmitter(this.definition, input.source, scope));
+        await scope.finish(true);
+      }
+    }
+    return {
+      rows: this.#parts.flat(),
+      parts: this.#parts,
+      folders: Object.fromEntries(this.#folders),
+      text: Buffer.concat(this.#chunks).toString(),
+      counters: counterValues(this.counters.list()),
+    };
+  }
+
+  async #shuffle(inputs: readonly MapInput[]): Promise<void> {
+    const { definition } = this;
+    const partitioner = await this.#partitioner(inputs);
+    const spec = {
+      partitions: this.#reducers,
+      partitioner,
+      sortBytes: 16 * MIB,
+      mergeFactor: MAX_MERGE_FACTOR,
+    };
+    const outputs: MapOutput[] = [];
+    for (const [task, input] of inputs.entries()) {
+      const scope = this.scope("map", task);
+      const options = {
+        kernel: this.#kernel,
+        spec,
+        file: join(this.#folder, `spill-${task}`),
+        counters: this.counters,
+      };
+      const combine = combinesSorted(definition)
+        ? (sorted: Parameters<typeof combineSorted>[1]) => combineSorted(definition, sorted, scope)
+        : undefined;
+      outputs.push(await writeMapOutput(mapToShuffle(definition, input, scope), { ...options, combine }));
+      await scope.finish(false);
+    }
+    const index = new ShuffleIndex(outputs, this.#reducers);
+    for (let task = 0; task < this.#reducers; task++) {
+      const scope = this.scope("reduce", task);
+      await reducePartition(
+        definition,
+        mergeRuns(this.#kernel, index.runsOf(task), MERGE_MEMORY_BYTES),
+        scope,
+      );
+      await scope.finish(true);
+    }
+  }
+
+  async #partitioner(inputs: readonly MapInput[]): Promise<Partitioner> {
+    const { definition } = this;
+    if (!definition.totalOrder || this.#reducers === 1)
+      return { kind: definition.partition ? "given" : "hidden-bytes" };
+    const samples = [];
+    for (const input of inputs)
+      samples.push(await sampleGroups(this.#kernel, mapToShuffle(definition, input, this.scope("map", 0))));
+    [this.counters, this.#parts, this.#folders, this.#chunks] = [new Counters(), [], new Map(), []];
+    return { kind: "cuts", cuts: chooseCuts(samples, this.#reducers) };
+  }
+
+  #rowsOf(folder: string): unknown[][] {
+    if (folder === "") return this.#parts[this.#parts.push([]) - 1]!;
+    if (!this.#folders.has(folder)) this.#folders.set(folder, []);
+    return this.#folders.get(folder)!;
+  }
+}
+
+function recording(writer: RowWriter<readonly unknown[]>, rows: unknown[][]): RowWriter<readonly unknown[]> {
+  return {
+    write(row) {
+      writer.write(row);
+      rows.push(snapshot([...row]));
+    },
+    writePair(pair) {
+      writer.writePair(pair);
+      rows.push(snapshot(pair.columns));
+    },
+    end: () => writer.end(),
+  };
+}
