@@ -26,8 +26,12 @@ function settingsFrom(entries: readonly (readonly [name: string, value: string])
   return settings;
 }
 
+export function isStoreProperty(name: string): boolean {
+  return STORE_PROPERTY.test(name);
+}
+
 export function setStoreSettings(conf: Configuration): void {
-  const names = conf.names().filter((name) => STORE_PROPERTY.test(name));
+  const names = conf.names().filter(isStoreProperty);
   const entries = names.map((name) => [name, conf.get(name)!.trim()] as const);
   current = settingsFrom(entries);
   if (entries.length > 0) process.env[STORE_SETTINGS_VARIABLE] = JSON.stringify(entries);

@@ -52,13 +52,14 @@ export async function run(file: string | URL, options: RunOptions): Promise<RunR
   if (typeof file !== "string" && !(file instanceof URL))
     throw usageError("run() takes the path of a job's file.");
   checkOptions(options);
-  const [{ configure }, { localRunner }, { runFile }, { CommandRecorder }, { resolveLocation }] =
+  const [{ configure }, { localRunner }, { runFile }, { CommandRecorder }, { resolveLocation }, { takeTurn }] =
     await Promise.all([
       import("../hadoop/configure.ts"),
       import("../runners/local/runner.ts"),
       import("../runners/steps/run-file.ts"),
       import("../history/recorder.ts"),
       import("../storage/location.ts"),
+      import("./store-turns.ts"),
     ]);
   const { input, memory, reducers, onEvent, signal = new AbortController().signal } = options;
   const settings = {
@@ -68,10 +69,12 @@ export async function run(file: string | URL, options: RunOptions): Promise<RunR
   const memoryBytes = typeof memory === "string" ? parseSize(memory) : memory;
   if (memory !== undefined && !memoryBytes)
     throw usageError(`memory is "${memory}", but must be a size such as 400m or 2g.`);
+  const pairs = Object.entries(settings).map(([name, value]) => [name, String(value)] as const);
+  using _turn = await takeTurn(pairs, signal);
   const runner = localRunner({ workers: options.workers, memoryBytes });
   const request = {
     file: file instanceof URL ? fileURLToPath(file) : file,
-    conf: await configure({ pairs: Object.entries(settings).map(([name, value]) => [name, String(value)]) }),
+    conf: await configure({ pairs }),
     inputs: isPaths(input)
       ? [input].flat()
       : Object.entries(input).flatMap(([name, paths]) => [paths].flat().map((path) => `${name}=${path}`)),

@@ -160,3 +160,17 @@ test("the rows that a step puts in subfolders reach the next step, and its named
   );
   expect((await box.succeeds()).text).toBe("a\tabc\nb\tabc\nc\tabc\n");
 });
+
+test("runs with different keys for a store take turns, and leave no key in the caller's environment", async () => {
+  const box = project(`export default job({ map: (line, { write }) => write(line) });`, { in: "x\n" });
+  const { order, environment } = await runScript(
+    box,
+    `const order = [];
+    const start = (output, key) => run("job.ts", { input: "in", output, settings: { "fs.s3a.secret.key": key },
+      onEvent: ({ kind }) => kind.startsWith("job-") && order.push(key) });
+    await Promise.all([start("a", "key-one"), start("b", "key-two"), start("c", "key-one")]);
+    console.log(JSON.stringify({ order, environment: process.env }));`,
+  );
+  expect(order.join(" ")).toMatch(/^(key-one ){4}key-two key-two$|^key-two key-two( key-one){4}$/);
+  expect(Object.values(environment).filter((value) => /key-(one|two)/.test(String(value)))).toEqual([]);
+});
