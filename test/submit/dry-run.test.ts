@@ -33,6 +33,15 @@ function withClient(files: Record<string, string> = {}) {
 }
 
 describe("a dry run", () => {
+  test("keeps a password that a file gave off the command line, whatever holds it", async () => {
+    const { wordsOf } = withClient({
+      "db.xml": site({ "db.url": "mysql://me:first1@db/x", "db.pass": "second2", "db.table": "users" }),
+    });
+    const words = await wordsOf([...STREAMING, "-conf", "db.xml"]);
+    expect(words).toContain("db.table=users");
+    expect(words.join(" ")).not.toMatch(/first1|second2/);
+  });
+
   test("prints a Streaming job's command, and leaves nothing behind", async () => {
     const { box, wordsOf } = withClient({ "map.awk": "1" });
     const options = "--queue night --memory 2g -D mapred.map.tasks=2 -D db.password=hunter2".split(" ");

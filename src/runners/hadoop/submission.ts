@@ -1,8 +1,8 @@
 // The command line that gives a job to Hadoop.
 import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { looksSecret } from "../../config/secrets.ts";
 import { propertiesAsXml } from "../../config/xml.ts";
+import { Secrets } from "../../history/secrets.ts";
 import type { Plan } from "../../plan/plan.ts";
 import type { Location } from "../../storage/storage.ts";
 import type { Cluster } from "./cluster.ts";
@@ -72,12 +72,12 @@ export function buildCommand(request: CommandRequest): HadoopCommand {
   } as Properties).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)] as const]));
 
   // Anyone on this machine can read a command line.
-  const secrets = properties.filter(([name]) => looksSecret(name));
+  const secrets = properties.filter(holdsSecret);
   const secretsFile = join(localFolder, "secrets.xml");
   if (secrets.length > 0) writeFileSync(secretsFile, propertiesAsXml(secrets), { mode: 0o600 });
   const generic = [
     ...(secrets.length > 0 ? ["-conf", secretsFile] : []),
-    ...properties.flatMap(([name, value]) => (looksSecret(name) ? [] : ["-D", `${name}=${value}`])),
+    ...properties.flatMap((property) => (holdsSecret(property) ? [] : ["-D", property.join("=")])),
   ];
   const listed = (option: string, uris: readonly string[] = []): string[] =>
     uris.length > 0 ? [option, uris.join(",")] : [];
@@ -93,6 +93,10 @@ export function buildCommand(request: CommandRequest): HadoopCommand {
     request.output,
   ];
   return { generic, args };
+}
+
+function holdsSecret([name, value]: readonly [string, string]): boolean {
+  return new Secrets().inValue(name, value) !== value;
 }
 
 /** As Java's URI class wants it, with no comma to part a list. */
