@@ -66,7 +66,7 @@ export async function run(args: readonly string[]): Promise<number> {
 
   const scratchRoot = resolve(setup.plan.scratchRoot ?? defaultScratchRoot());
   const revealPlan = await enterJob(setup);
-  const folder = temporaryFolder(scratchRoot);
+  const folder = guardedFolder(scratchRoot);
   const controller = new AbortController();
   // Typed code that spins, or waits for a debugger, would never let a handler run. There a signal just kills.
   for (const signal of record.type === "typed" ? [] : STOP_SIGNALS) {
@@ -113,7 +113,7 @@ export async function run(args: readonly string[]): Promise<number> {
 }
 
 /** Removed when this process ends. If it is killed, a shell that waits on a pipe from it does that. */
-function temporaryFolder(root: string): string {
+function guardedFolder(root: string): string {
   mkdirSync(root, { recursive: true });
   const folder = mkdtempSync(join(root, "howdah-replay-"));
   process.once("exit", () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));

@@ -31,7 +31,7 @@ export function toneOf({ state, key, stage, number }: AttemptView, slow: Readonl
   return slow.has(key) ? "slow" : number > 0 ? "retry" : stage;
 }
 
-export function rowHeight(rows: number): number {
+function rowHeight(rows: number): number {
   return Math.min(Math.max(Math.floor(300 / rows), 6), 30);
 }
 
@@ -39,7 +39,7 @@ export function heightOf(rows: number): number {
   return rows * rowHeight(rows) + AXIS_HEIGHT;
 }
 
-export function xOf({ span: [fromMs, toMs], width }: Scene, timeMs: number): number {
+function xOf({ span: [fromMs, toMs], width }: Scene, timeMs: number): number {
   return GUTTER + ((timeMs - fromMs) / (toMs - fromMs)) * (width - GUTTER);
 }
 
