@@ -52,15 +52,21 @@ export async function run(file: string | URL, options: RunOptions): Promise<RunR
   if (typeof file !== "string" && !(file instanceof URL))
     throw usageError("run() takes the path of a job's file.");
   checkOptions(options);
-  const [{ configure }, { localRunner }, { runFile }, { CommandRecorder }, { resolveLocation }, { takeTurn }] =
-    await Promise.all([
-      import("../hadoop/configure.ts"),
-      import("../runners/local/runner.ts"),
-      import("../runners/steps/run-file.ts"),
-      import("../history/recorder.ts"),
-      import("../storage/location.ts"),
-      import("./store-turns.ts"),
-    ]);
+  const [
+    { configure },
+    { localRunner },
+    { runFile },
+    { CommandRecorder },
+    { resolveLocation },
+    { takeTurn },
+  ] = await Promise.all([
+    import("../hadoop/configure.ts"),
+    import("../runners/local/runner.ts"),
+    import("../runners/steps/run-file.ts"),
+    import("../history/recorder.ts"),
+    import("../storage/location.ts"),
+    import("./store-turns.ts"),
+  ]);
   const { input, memory, reducers, onEvent, signal = new AbortController().signal } = options;
   const settings = {
     ...options.settings,
