@@ -89,6 +89,7 @@ test("inference, the examples and the docs compile, and mistakes do not", async 
     "package.json": `{ "type": "module" }`,
     "tsconfig.json": JSON.stringify({ compilerOptions: { ...compilerOptions, types: ["node"] } }),
     ...Object.fromEntries(blocks),
+    "docs/testing.md/word-count.ts": Object.fromEntries(blocks)["docs/guide.md/word-count.ts"],
     ...Object.fromEntries(MISTAKES.map(([code], index) => [`mistake-${index}.ts`, `${IMPORTS}\n${code};`])),
   });
   cpSync(join(ROOT, "examples"), box.path("examples"), { recursive: true });
