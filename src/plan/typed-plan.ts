@@ -127,7 +127,7 @@ function splitBytesFor(inputBytes: number, conf: Configuration): number {
   const usual =
     maps > 0
       ? Math.ceil(inputBytes / maps)
-      : Math.min(Math.max(Math.ceil(inputBytes / SPLITS_WANTED), 16 * MIB), 1216 * MIB);
+      : Math.min(Math.max(Math.ceil(inputBytes / SPLITS_WANTED), 16 * MIB), 128 * MIB);
   const largest = conf.integer(MAX_SIZE, conf.integer("fs.local.block.size", Infinity, 1), 1);
   const bytes = Math.max(conf.integer(MIN_SIZE, 1), 1, Math.min(usual, largest));
   checkSplitCount(inputBytes / bytes, `Raise ${MAX_SIZE}, which is in bytes.`);
