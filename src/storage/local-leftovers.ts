@@ -15,7 +15,7 @@ import { dirname, join } from "node:path";
 import { isAlive } from "../base/process-tree.ts";
 import { DAY_MS } from "../base/units.ts";
 
-const SCRATCH_PREFIX = "howdah-";
+export const SCRATCH_PREFIX = "howdah-";
 export const STAGING_PREFIX = ".howdah-";
 /** Inside a staging folder: the output to be, and the folder that holds the old output under its own name. */
 export const [STAGED, REPLACED] = ["output", "replaced"];

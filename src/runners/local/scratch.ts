@@ -3,12 +3,17 @@ import { join } from "node:path";
 import { submissionError, toFailure } from "../../base/errors.ts";
 import { howdahHome } from "../../config/home.ts";
 import type { WorkspaceRequest } from "../../plan/events.ts";
-import { abandonedFolders, makeOwnedFolder, removeTree, unfailing } from "../../storage/local-leftovers.ts";
+import {
+  SCRATCH_PREFIX,
+  abandonedFolders,
+  makeOwnedFolder,
+  removeTree,
+  unfailing,
+} from "../../storage/local-leftovers.ts";
 import type { Location } from "../../storage/storage.ts";
 import { defaultScratchRoot } from "./machine.ts";
 import type { Earlier } from "./resume/earlier.ts";
 
-export const SCRATCH_PREFIX = "howdah-";
 /** In a job's folder, a link to the folder that its output is staged in. */
 export const STAGING_LINK = "staged-in";
 

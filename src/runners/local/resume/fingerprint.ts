@@ -64,7 +64,7 @@ function stampOf(path: string, startedMs: number): unknown {
   if (!stats) return undefined;
   // The change time also shows an edit that put the old date back, but a step's files are linked and moved.
   const changedMs = path.match(RUN_FOLDER) ? stats.mtimeMs : stats.ctimeMs;
-  return changedMs > startedMs + 1 ? randomUUID() : [stats.size, stats.mtimeMs, changedMs];
+  return changedMs > startedMs + 1 ? randomUUID() : [stats.size, stats.mtimeMs, changedMs, stats.ino];
 }
 
 function shippedStamp({ source, archive }: ShippedFile, startedMs: number): unknown {

@@ -5,9 +5,15 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { errorCode } from "../../../base/errors.ts";
 import { DAY_MS, MIB } from "../../../base/units.ts";
-import { clearStaging, makeOwnedFolder, removeTree, unfailing } from "../../../storage/local-leftovers.ts";
+import {
+  SCRATCH_PREFIX,
+  clearStaging,
+  makeOwnedFolder,
+  removeTree,
+  unfailing,
+} from "../../../storage/local-leftovers.ts";
 import type { Location } from "../../../storage/storage.ts";
-import { SCRATCH_PREFIX, STAGING_LINK, type Scratch, keptRoot } from "../scratch.ts";
+import { STAGING_LINK, type Scratch, keptRoot } from "../scratch.ts";
 import { filesIn } from "./files.ts";
 
 const MARKER = "resume.json";
