@@ -98,6 +98,7 @@ export const SETTINGS: Record<string, Setting> = {
     listed: [{ text: "howdah replay last r0 --inspect", reason: "It waits for a debugger" }],
     prints: ["key3\t1\n", "KEY0\t1\nKEY1\t1\n"],
   },
+  "docs/performance.md": { listed: [{ text: /npm run bench .*/, reason: "CI runs it at a small scale" }] },
   "docs/reliability.md": {
     files: { "logs/a.txt": TEXT, "flow.ts": GUIDE["ranking.ts"] },
     leaves: { "report/_SUCCESS": "" },

@@ -1,16 +1,15 @@
+import { once } from "node:events";
 import { rmSync, symlinkSync } from "node:fs";
 import { get } from "node:http";
+import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { historyBox, until } from "./support.ts";
 
 /** `fetch` would not let a test choose its Host header. */
-function ask(base: string, path: string, headers: Record<string, string> = {}) {
+async function ask(base: string, path: string, headers: Record<string, string> = {}) {
   const { port, search } = new URL(base);
-  return new Promise<{ status?: number; body: string }>((resolve, reject) =>
-    get({ host: "127.0.0.1", port, path: path + search, headers }, async (response) =>
-      resolve({ status: response.statusCode, body: (await response.setEncoding("utf8").toArray()).join("") }),
-    ).on("error", reject),
-  );
+  const [response] = await once(get({ host: "127.0.0.1", port, path: path + search, headers }), "response");
+  return { status: response.statusCode, body: await text(response) };
 }
 
 test("the monitor answers only its own page, and shows only a job's own output", async () => {
