@@ -90,7 +90,9 @@ test("any type gives its values back, and its bytes sort as they do", () => {
 test("JSON gives its values back", () => {
   const values = fc.json().map((text) => JSON.parse(text));
   fc.assert(
-    fc.property(values, (value) => expect(roundTrip(t.json(), value)).toEqual(value)),
+    fc.property(values, (value) => {
+      expect(roundTrip(t.json(), value)).toEqual(value);
+    }),
     { seed: 2 },
   );
 });
