@@ -24,6 +24,8 @@ export function showStep(plan: Plan, step: string): (event: JobEvent) => void {
 
   return (event) => {
     progress.apply(event, Date.now());
+    if (event.kind === "submitted")
+      say([`submitted ${event.applicationId}${event.trackingUrl ? `: ${event.trackingUrl}` : ""}`]);
     if (event.kind === "warning") printLines([warningLine(event.text)]);
     if (event.kind === "log") logs.hold(attemptId(event.attempt!), event.lines);
     if (event.kind === "attempt-failed" && event.willRetry) printLines(retryLines(logs, event));

@@ -2,10 +2,10 @@
 import { mkdirSync } from "node:fs";
 import type { Counters } from "../../base/counters.ts";
 import { HowdahError, refusing } from "../../base/errors.ts";
-import type { JobEvent, RunOptions } from "../../plan/events.ts";
+import type { RunOptions } from "../../plan/events.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { copyTree } from "../../storage/copy-tree.ts";
-import { childOf, pathWithin, rootOf } from "../../storage/location.ts";
+import { childOf, rootOf } from "../../storage/location.ts";
 import type { Location } from "../../storage/storage.ts";
 import { storageOf } from "../../storage/stores.ts";
 import { ClientLog } from "./client-log.ts";
@@ -70,7 +70,7 @@ export class ClusterJob {
     const isDirect = target.startsWith("hdfs:") && rootOf(target) === rootOf(staging.folder);
     const output = isDirect ? target : this.#stagedOutput;
 
-    const [log, story] = [new ClientLog(), new Story(plan, this.#logs, this.#tell)];
+    const [log, story] = [new ClientLog(), new Story(plan, this.#logs, onEvent)];
     const succeeded = await runClient({
       client: cluster.client,
       command: this.#command(submission, output),
@@ -97,14 +97,6 @@ export class ClusterJob {
     for (const warning of await committer.commitJob()) this.#warn(warning);
     return counters;
   }
-
-  /** The display of a flow's step does not show where it runs. */
-  readonly #tell = (event: JobEvent): void => {
-    const [{ name, output }, { staging, say }] = [this.#plan, this.#setup];
-    if (event.kind === "submitted" && pathWithin(staging.folder, output.location) !== undefined)
-      say(`${name}: submitted ${event.applicationId}${event.trackingUrl ? `: ${event.trackingUrl}` : ""}`);
-    this.#options.onEvent(event);
-  };
 
   readonly #warn = (text: string): void => this.#options.onEvent({ kind: "warning", text });
 
