@@ -1,8 +1,9 @@
+import { randomBytes } from "node:crypto";
 import { describe, expect, it } from "vitest";
 import { WEBHDFS_URL } from "../../scripts/cluster/addresses.ts";
 import { propertiesAsXml } from "../../src/config/xml.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
-import { asText, faultyProxy } from "./storage-support.ts";
+import { type Fault, asText, faultyProxy } from "./storage-support.ts";
 import { has, hdfsFolder } from "./support.ts";
 
 const refusal = (status: number, exception: string, message: string) => ({
@@ -71,6 +72,36 @@ describe.runIf(has("hdfs"))("HDFS", () => {
     const racers = await Promise.all([1, 2, 3].map(() => box.howdah("fs", "-mkdir", remote.uri("lock"))));
     expect(racers.filter(({ status }) => status === 0)).toHaveLength(1);
     expect((await box.howdah("fs", "-ls", remote.uri(""))).stdout).toContain("Found 2 items");
+  });
+
+  it("resumes a long upload at the byte that HDFS has, however it breaks", async () => {
+    const content = randomBytes(60_000_000);
+    const [box, remote] = [sandbox({ content }), await hdfsFolder()];
+    // Each append of data follows an empty one, which waits for the file to be closed.
+    const faults: (Fault | undefined)[] = [
+      { cutRequestAt: 30_000_000 },
+      refusal(403, "AlreadyBeingCreatedException", "The file is still open."),
+      undefined,
+      { cutRequestAt: 15_000_000 },
+      undefined,
+      { losesAnswer: true },
+    ];
+    const writes: string[] = [];
+    const proxy = await faultyProxy(WEBHDFS_URL, ({ url }) => {
+      const op = /op=(CREATE|APPEND)/.exec(url!)?.[1];
+      return op ? faults[writes.push(op) - 1] : undefined;
+    });
+    const result = await box.howdah(
+      "fs",
+      "-D",
+      `howdah.hdfs.urls=${proxy.url}`,
+      "-put",
+      "content",
+      remote.uri("f"),
+    );
+    expect([result.status, proxy.faults.length], result.stderr).toEqual([0, 4]);
+    expect(writes.lastIndexOf("CREATE")).toBe(0);
+    expect((await remote.read("f")).equals(content)).toBe(true);
   });
 
   it("explains a refusal without showing the token", async () => {

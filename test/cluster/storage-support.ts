@@ -110,9 +110,12 @@ export async function faultyProxy(
       incoming.on("end", () => forwarded.end());
       incoming.on("data", (chunk: Buffer) => {
         sent += chunk.length;
-        if (!fault || !("cutRequestAt" in fault) || sent <= fault.cutRequestAt) forwarded.write(chunk);
-        else if (!outgoing.destroyed) strike();
+        if (!fault || !("cutRequestAt" in fault) || sent <= fault.cutRequestAt) {
+          if (!forwarded.write(chunk)) incoming.pause();
+        } else if (!outgoing.destroyed) strike();
       });
+      // Like a network, it holds only so much of an upload.
+      forwarded.on("drain", () => incoming.resume()).on("close", () => incoming.resume());
       return forwarded.on("response", (answer) => {
         if (fault && "losesAnswer" in fault) return strike();
         const cut = fault && "cutResponseAt" in fault ? fault : undefined;

@@ -23,6 +23,8 @@ const POSIX_NAMES = new Map([
 ]);
 /** A DataNode, or a check of a token, names the NameNode's exception only in its message. */
 const PASSING = /StandbyException|RetriableException|is not supported in state (standby|observer)/;
+/** Another writer has yet to close the file. */
+const LEASE_HELD = /AlreadyBeingCreatedException|RecoveryInProgressException|Failed to APPEND_FILE .* lease/;
 const SECURED =
   "For Kerberos, run kinit and add -D howdah.hdfs.client=command, or set howdah.hdfs.token to a delegation token.";
 const UNREACHABLE =
@@ -178,7 +180,10 @@ export class WebHdfsClient {
     return new StoreError(`${location}: ${cause}`, {
       code,
       isPassing:
-        body === undefined || status >= 500 || status === 429 || PASSING.test(`${exception} ${cause}`),
+        body === undefined ||
+        status >= 500 ||
+        status === 429 ||
+        [PASSING, LEASE_HELD].some((pattern) => pattern.test(`${exception} ${cause}`)),
       hint,
     });
   }
