@@ -1,10 +1,10 @@
 // An attempt whose output is remote has a twin folder on the disk, which its committer looks into.
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { isEmbedded, isLocal, localLocation } from "./location.ts";
 import type { Location } from "./storage.ts";
 
-const IN_ATTEMPT = /^(.*)\/(\.howdah-[\da-f-]{36})\/([^/]+)(?:\/(.+))?$/s;
+const IN_ATTEMPT = /^(.*)\/(\.howdah-[\da-z]+-\d+-\w{6})\/([^/]+)(?:\/(.+))?$/s;
 
 export interface AttemptPlace {
   /** The folder that holds the job's staging folder. */
@@ -15,7 +15,12 @@ export interface AttemptPlace {
   readonly name: string | undefined;
 }
 
-export function twinOfStaging(stagingName: string): string {
+/** A job's staging folder is named after its twin, so that a worker can find the one from the other. */
+export function stagingNameOf(twin: string): string {
+  return `.${basename(twin)}`;
+}
+
+function twinOfStaging(stagingName: string): string {
   return join(tmpdir(), stagingName.slice(1));
 }
 

@@ -124,6 +124,16 @@ describe.for(STORES.filter(({ service }) => has(service)))(
       expect(asText(await remote.readTree("a/out"))).toEqual({ _SUCCESS: "", "part-00000": "x\t\n" });
     });
 
+    it("leaves nothing on the disk that the next run does not clear, if it is killed", async () => {
+      const [box, remote] = [sandbox({ in: "x\n" }), await remoteFolder()];
+      // So small a job runs its scripts from the command's own process.
+      const killed = await box.howdah(...job(remote.uri("out"), "-mapper", "sh -c 'kill -9 $PPID'"));
+      expect(killed.status).not.toBe(0);
+      expect(readdirSync(box.temp).length).toBeGreaterThan(1);
+      expect((await box.howdah(...job("out", "-mapper", "cat"))).status).toBe(0);
+      expect(readdirSync(box.temp)).toEqual([]);
+    });
+
     it("lets one of two racing jobs publish", async () => {
       const meet =
         "#!/bin/sh\ncat >/dev/null; touch $1/$2; until [ -e $1/a -a -e $1/b ]; do sleep 0.01; done; echo $2";

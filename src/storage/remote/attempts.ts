@@ -1,10 +1,9 @@
-import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { inParallel } from "../../base/parallel.ts";
-import { sideFolder, twinOfStaging } from "../attempt-folders.ts";
+import { sideFolder, stagingNameOf } from "../attempt-folders.ts";
 import { copyTree } from "../copy-tree.ts";
-import { removeTree } from "../local-leftovers.ts";
+import { removeTree, temporaryFolder } from "../local-leftovers.ts";
 import { childOf, localPath } from "../location.ts";
 import type { Location } from "../storage.ts";
 
@@ -19,10 +18,8 @@ export class Attempts {
   readonly #committed: Location[] = [];
 
   constructor(anchor: Location) {
-    const name = `.howdah-${randomUUID()}`;
-    this.staging = childOf(anchor, name);
-    this.twins = twinOfStaging(name);
-    mkdirSync(this.twins, { mode: 0o700 });
+    this.twins = temporaryFolder().path;
+    this.staging = childOf(anchor, stagingNameOf(this.twins));
   }
 
   folderOf(attemptId: string): Location {
