@@ -2,6 +2,7 @@ import { Console } from "node:console";
 import { HowdahError, usageError } from "../base/errors.ts";
 import { writeStdout } from "../base/stdio.ts";
 import { formatDuration } from "../base/units.ts";
+import { offerHadoopToTasks } from "../hadoop/hadoop-home.ts";
 import { describeOptions, parseOptions } from "../hadoop/options.ts";
 import { runFile } from "../runners/steps/run-file.ts";
 import { showJob } from "./display.ts";
@@ -47,6 +48,8 @@ export async function run(words: readonly string[]): Promise<number> {
       overwrite: options.has("--overwrite"),
     };
     const launcher = await launch(options, output);
+    // For a flow's Streaming steps. Workers take their PATH when they start.
+    offerHadoopToTasks(undefined);
     // What the job's file prints is not data.
     globalThis.console = new Console(process.stderr);
     const result = await runFile(request, launcher.runner, { ...launcher, warn });

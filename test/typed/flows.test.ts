@@ -33,6 +33,15 @@ test("typed and Streaming steps pass their outputs on, in a loop that tests a co
   expectNoLeftovers(box, ["in", "job.ts", "out"]);
 });
 
+test("a Streaming step's scripts can call hadoop", async () => {
+  const box = project(
+    `export default flow(({ input, streaming }) => streaming({ input, mapper: "sh -c 'hadoop version | head -1'", reducer: "NONE" }));`,
+    { in: "x\n" },
+  );
+  await box.succeeds();
+  expect(box.parts()).toEqual([expect.stringMatching(/^Hadoop 3\.4\.2/)]);
+});
+
 test("steps that start together share the workers", async () => {
   const box = project(
     `const pid = job({ map: (line, { write }) => write(process.pid) });
