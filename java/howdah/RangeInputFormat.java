@@ -49,7 +49,10 @@ import org.apache.hadoop.mapreduce.security.TokenCache;
  * others: key = empty                             value = the next 1 to 65,536 bytes of the range
  * </pre>
  *
- * If the file ends before the range does, the attempt fails, but the mapper first sees a plain end of input.
+ * If START is above 0 and at most {@code howdah.count.lines.within}, the first value is instead the number
+ * of LFs before START, in decimal.
+ *
+ * <p>If the file ends before the range does, the attempt fails, but the mapper first sees a plain end of input.
  */
 public final class RangeInputFormat implements InputFormat<BytesWritable, BytesWritable> {
   private static final String HEADER = "howdah-splits 1";
@@ -128,20 +131,36 @@ public final class RangeInputFormat implements InputFormat<BytesWritable, BytesW
   private static final class RangeReader implements RecordReader<BytesWritable, BytesWritable> {
     private final Range range;
     private final FSDataInputStream in;
+    private final boolean countsLines;
     private boolean sentLine;
     private long sentBytes;
 
     RangeReader(Range range, JobConf job) throws IOException {
       this.range = range;
       in = range.getLength() == 0 ? null : range.getPath().getFileSystem(job).open(range.getPath());
-      if (in != null) in.seek(range.getStart());
+      long start = range.getStart();
+      countsLines = start > 0 && start <= job.getLong("howdah.count.lines.within", 0);
+      if (in != null && !countsLines) in.seek(start);
+    }
+
+    /** Leaves the stream at the range's start. */
+    private long countLinesBefore() throws IOException {
+      byte[] chunk = new byte[CHUNK_BYTES];
+      long lines = 0;
+      for (long left = range.getStart(); left > 0; left -= chunk.length) {
+        int size = (int) Math.min(chunk.length, left);
+        in.readFully(chunk, 0, size);
+        for (int at = 0; at < size; at++) if (chunk[at] == '\n') lines++;
+      }
+      return lines;
     }
 
     @Override
     public boolean next(BytesWritable key, BytesWritable value) throws IOException {
       if (!sentLine) {
         key.set(range.line.getBytes(), 0, range.line.getLength());
-        value.setSize(0);
+        byte[] count = (countsLines ? Long.toString(countLinesBefore()) : "").getBytes(UTF_8);
+        value.set(count, 0, count.length);
         sentLine = true;
         return true;
       }

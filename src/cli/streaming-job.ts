@@ -49,9 +49,14 @@ export function runStreamingJob(args: readonly string[], voice: StreamingVoice):
     warnOfOrder(args, warn);
     const names = propertyNames(options);
     if (names.length > 0) await (await import("../plan/property-names.ts")).warnOfMisspelt(names, warn);
-    const { run } = await launch(options, request.output);
+    const { run, runner } = await launch(options, request.output);
     offerHadoopToTasks(voice.mode);
-    const plan = await refusing(planStreamingJob(request, warn));
+    if (options.has("-libjars") && !runner.loadsJava)
+      warn("-libjars has no effect, since Howdah runs no Java.");
+    const planner = runner.loadsJava
+      ? (await import("../plan/streaming-java.ts")).planWithJava
+      : planStreamingJob;
+    const plan = await refusing(planner(request, warn));
     const debug = ["map", "reduce"].some((stage) => conf.get(`mapreduce.${stage}.debug.script`))
       ? new (await import("../hadoop/debug-scripts.ts")).DebugScripts(plan, conf)
       : undefined;

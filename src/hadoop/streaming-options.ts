@@ -41,7 +41,7 @@ export const STREAMING_OPTIONS = {
   "-cacheFile": { value: "PATH#NAME", greedy: true },
   "-inputreader": { value: "SPEC", help: "StreamXmlRecordReader,begin=MARK,end=MARK" },
   "-lazyOutput": { help: "Writes no empty part files" },
-  "-libjars": { value: "JAR,..." },
+  "-libjars": { value: "JAR,...", help: "Java classes of your own, for --runner hadoop" },
 } as const satisfies OptionTable<string>;
 
 export type StreamingOption = keyof typeof STREAMING_OPTIONS;
@@ -107,7 +107,6 @@ export function toStreamingRequest(
       warn(`${name} is given more than once. As on Hadoop, the first counts.`);
   }
 
-  if (options.has("-libjars")) warn("-libjars has no effect, since Howdah runs no Java.");
   if (options.has("-background"))
     warn("-background has no effect: this command returns when the job has ended.");
 
@@ -143,6 +142,9 @@ export function toStreamingRequest(
     },
     partitioner: options.first("-partitioner"),
     shipping: shippingRequest(options, conf),
+    jars: (options.has("-libjars") ? options.all("-libjars") : [conf.get("tmpjars") ?? ""])
+      .flatMap((list) => list.split(","))
+      .filter(Boolean),
     commandEnvironment: Object.fromEntries(pairsOf(options, "-cmdenv", warn)),
   };
 }

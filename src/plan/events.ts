@@ -81,6 +81,8 @@ export interface Workspace {
 }
 
 export interface Runner {
+  /** It can run a Streaming job that has Java classes of its own. */
+  readonly loadsJava?: boolean;
   /** Publishes the plan's output whole, or throws a HowdahError and publishes nothing. */
   run(plan: Plan, options: RunOptions): Promise<JobResult>;
   /** Starts the runs of one job file, so that the runner can get ready, and stay so between them. */

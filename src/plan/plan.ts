@@ -24,6 +24,8 @@ export interface StreamingRequest {
   readonly commands: Readonly<Partial<Record<Role, string>>>;
   readonly partitioner?: string;
   readonly shipping: ShippingRequest;
+  /** Those of -libjars. */
+  readonly jars?: readonly string[];
   readonly commandEnvironment: Readonly<Record<string, string>>;
 }
 
@@ -60,6 +62,8 @@ export interface Plan {
   readonly settings: readonly Setting[];
   /** A Streaming job as it was asked for, which is how a cluster is given it. */
   readonly request?: Omit<StreamingRequest, "conf">;
+  /** Only Hadoop can run the request. The program and the stages are an outline, without the Java classes. */
+  readonly needsJava?: true;
   readonly shipped: readonly ShippedFile[];
   readonly map: MapStage;
   /** Absent for a job with no reducers. */

@@ -7,14 +7,14 @@ import type { FieldList, Role } from "../streaming/spec.ts";
 import { stockClass } from "./stock-classes.ts";
 import type { PlannedStep, StepInput } from "./streaming-scripts.ts";
 
-const MAPPERS = [
+export const MAPPERS = [
   "IdentityMapper",
   "InverseMapper",
   "TokenCountMapper",
   "RegexMapper",
   "FieldSelectionMapReduce",
 ] as const;
-const REDUCERS = [
+export const REDUCERS = [
   "IdentityReducer",
   "LongSumReducer",
   "FieldSelectionMapReduce",

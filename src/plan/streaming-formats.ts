@@ -16,7 +16,7 @@ import { stockClass } from "./stock-classes.ts";
 import { type InputGroup, type Reading, lineReading } from "./streaming-reading.ts";
 import { combineFiles, cutByLines } from "./streaming-splits.ts";
 
-const FORMATS = [
+export const INPUT_FORMATS = [
   "TextInputFormat",
   "KeyValueTextInputFormat",
   "NLineInputFormat",
@@ -29,8 +29,9 @@ const FORMATS = [
   "AutoInputFormat",
   "StreamInputFormat",
 ] as const;
+export const READERS = ["StreamXmlRecordReader", "LineRecordReader", "KeyValueLineRecordReader"] as const;
 /** The formats that Hadoop's StreamJob replaces with a given -inputreader. */
-const YIELD_TO_READER: readonly string[] = [
+export const YIELD_TO_READER: readonly string[] = [
   "StreamInputFormat",
   "KeyValueTextInputFormat",
   "SequenceFileInputFormat",
@@ -43,7 +44,7 @@ export async function readFormat(
   { files, formatClass }: InputGroup,
   conf: Configuration,
 ): Promise<Reading[]> {
-  const name = stockClass("-inputformat", formatClass ?? "StreamInputFormat", FORMATS);
+  const name = stockClass("-inputformat", formatClass ?? "StreamInputFormat", INPUT_FORMATS);
   const reader = readerSettings(conf);
   if (reader && YIELD_TO_READER.includes(name)) return [readWithReader(files, reader, conf)];
   const sequenceSplits = (): Split[] => cutFiles(files, conf, () => true, SYNC_INTERVAL_BYTES);
@@ -120,8 +121,7 @@ function readWithReader(
   setting: (name: string) => string | undefined,
   conf: Configuration,
 ): Reading {
-  const readers = ["StreamXmlRecordReader", "LineRecordReader", "KeyValueLineRecordReader"];
-  if (stockClass("-inputreader", setting("class")!, readers) !== readers[0])
+  if (stockClass("-inputreader", setting("class")!, READERS) !== READERS[0])
     return keyValueReading(files, conf);
   const [begin, end] = [setting("begin"), setting("end")];
   if (!begin || !end) {

@@ -7,20 +7,20 @@ import type { ShuffleSpec } from "../shuffle/spec.ts";
 import type { KeyPrefix } from "../streaming/spec.ts";
 import type { ShippedFile } from "../task/work-folder.ts";
 import { reducerCount } from "./shuffle-settings.ts";
-import { stockClass } from "./stock-classes.ts";
+import { NeedsJava, stockClass } from "./stock-classes.ts";
 
 const COMPARATOR = "mapreduce.job.output.key.comparator.class";
 const GROUPER = "mapreduce.job.output.group.comparator.class";
 const SORT_OPTIONS = "mapreduce.partition.keycomparator.options";
 const PARTITION_OPTIONS = "mapreduce.partition.keypartitioner.options";
 const PARTITION_FIELDS = "num.key.fields.for.partition";
-const PARTITIONERS = [
+export const PARTITIONERS = [
   "HashPartitioner",
   "KeyFieldBasedPartitioner",
   "TotalOrderPartitioner",
   "BinaryPartitioner",
 ] as const;
-const COMPARATORS = [
+export const COMPARATORS = [
   "KeyFieldBasedComparator",
   "Text$Comparator",
   "BytesWritable$Comparator",
@@ -50,7 +50,7 @@ export interface PlannedKeys extends Pick<ShuffleSpec, "partitioner" | "order"> 
 export async function planKeys(settings: KeySettings): Promise<PlannedKeys> {
   const { conf, type, keysAreOffsets, warn } = settings;
   if (conf.get(GROUPER) !== undefined) {
-    throw usageError(
+    throw new NeedsJava(
       `${GROUPER} is not supported.`,
       "Remove it, and let the reducer compare the fields that make a group.",
     );

@@ -4,10 +4,10 @@ import type { Configuration } from "../config/configuration.ts";
 import { type RecordTypes, describeTypes, isHeldAsText } from "../formats/record-types.ts";
 import type { FileFormat, StreamingSpec } from "../streaming/spec.ts";
 import { MAX_RECORD_BYTES } from "../wasm/records.ts";
-import { stockClass } from "./stock-classes.ts";
+import { NeedsJava, stockClass } from "./stock-classes.ts";
 import { choice } from "./streaming-scripts.ts";
 
-const FORMATS = [
+export const OUTPUT_FORMATS = [
   "TextOutputFormat",
   "SequenceFileOutputFormat",
   "SequenceFileAsBinaryOutputFormat",
@@ -24,10 +24,14 @@ export async function planOutput(
   types: RecordTypes,
   conf: Configuration,
 ): Promise<Pick<StreamingSpec, "outputFormat" | "outputSeparator" | "outputCodec">> {
-  const name = stockClass("-outputformat", conf.get("mapred.output.format.class") ?? FORMATS[0], FORMATS);
+  const name = stockClass(
+    "-outputformat",
+    conf.get("mapred.output.format.class") ?? OUTPUT_FORMATS[0],
+    OUTPUT_FORMATS,
+  );
   const isMultiple = name.startsWith("Multiple");
   if (isMultiple && conf.integer(TRAILING_LEGS, 0, -Infinity) > 0) {
-    throw usageError(
+    throw new NeedsJava(
       `${TRAILING_LEGS} is not supported.`,
       `Print the name from $mapreduce_map_input_file as the key, and add: -D ${BY_KEY}=drop`,
     );

@@ -74,6 +74,7 @@ export async function planStreamingJob(
       reducers > 0
         ? {
             reducers,
+            types: mapped.types,
             partitionsByWholeKey: keys.partitioner.kind === "key-bytes" && !request.partitioner,
             ordersByBytes: !keys.order && !keyPrefix,
           }

@@ -108,6 +108,7 @@ export interface OutputFormat {
 /** As much of the shuffle as it takes to judge a mapper's keys. */
 interface ShuffleOutline {
   readonly reducers: number;
+  readonly types: RecordTypes;
   readonly partitionsByWholeKey: boolean;
   readonly ordersByBytes: boolean;
 }

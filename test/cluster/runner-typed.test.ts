@@ -178,13 +178,17 @@ describe.runIf(has("hdfs"))("typed jobs on Hadoop's local runner", () => {
   });
 
   test("bad records are set aside, up to a limit for the whole job", async () => {
-    const box = sandbox({ "job.ts": COPY, "in/a": "1\nx\n", "in/b": "y\n2\n" });
-    const args = ["run", "job.ts", "-i", "in", "--skip-bad"];
+    const box = sandbox({ "job.ts": COPY, "in/a": "1\n2\n3\n4\nx\n", "in/b": "y\n2\n" });
+    const args = ["run", "job.ts", "-i", "in", "-D", "mapreduce.job.maps=3", "--skip-bad"];
     const local = await countersOf(box.howdah(...args, "2", "-o", "local", "--json"));
+    // As on another machine, tasks do not find the original of the file whose second split is bad.
+    box.write("job.ts", COPY.replace("echo stray", `rm -f ${box.path("in/a")}`));
     expect(await countersOf(startOnHadoop(box, [...args, "2", "-o", "out", ...WITHOUT_YARN]).done)).toEqual(
       local,
     );
     expect(readTree(box.path("out"))).toEqual(readTree(box.path("local")));
+    expect(Object.values(readTree(box.path("out/_skipped"))).join()).toContain('"line":5,"offset":8');
+    box.write("in/a", "x\n");
     const { stderr } = await startOnHadoop(box, [...args, "1", "-o", "none", ...WITHOUT_YARN]).done;
     expect(stderr).toContain("More than 1 record is bad");
     expect(box.exists("none")).toBe(false);

@@ -42,6 +42,18 @@ describe("a dry run", () => {
     expect(words.join(" ")).not.toMatch(/first1|second2/);
   });
 
+  test("passes on the user's own classes and jars, and gives stock ones their packages", async () => {
+    const { box, wordsOf } = withClient({ "lib/a.jar": "", "lib/notes": "" });
+    const options =
+      "-libjars lib/* -mapper Upper -inputformat org.apache.hadoop.hive.Own -partitioner HashPartitioner";
+    const command = (await wordsOf([...STREAMING, ...options.split(" ")])).join(" ");
+    expect(command).toContain(`/howdah.jar,file:${box.path("lib/a.jar")} `);
+    expect(command).toContain(
+      "-mapper Upper -partitioner org.apache.hadoop.mapred.lib.HashPartitioner -inputformat org.apache.hadoop.hive.Own",
+    );
+    expect(command).not.toContain("split.minsize");
+  });
+
   test("prints a Streaming job's command, and leaves nothing behind", async () => {
     const { box, wordsOf } = withClient({ "map.awk": "1" });
     const options = "--queue night --memory 2g -D mapred.map.tasks=2 -D db.password=hunter2".split(" ");
@@ -106,8 +118,8 @@ describe("the client", () => {
 });
 
 test.each([
-  ["-D howdah.output.by.key=keep -mapper cat", "howdah.output.by.key is Howdah's own"],
-  ["-io bistreaming -mapper cat", "Apache Hadoop does not have bistreaming"],
+  ["-libjars gone.jar", '"gone.jar", does not exist'],
+  ["-inputformat com.example.Own -mapper gone.py", "gone.py"],
   ["-files gone.py", '"gone.py", does not exist'],
   ["-mapper ../tmp/../above.sh", "which a cluster's nodes do not have"],
   ["--memory 100m", "must be 512m or more"],

@@ -13,9 +13,12 @@ export const SKIPPED_FOLDER = "_skipped";
 
 const SHOWN_LENGTH = 300;
 /** A skipped record gets its line number only if counting the lines before its split is quick. */
-const QUICK_COUNT_BYTES = 256 * MIB;
+export const QUICK_COUNT_BYTES = 256 * MIB;
 /** Faults of the machine, which no record is to blame for. */
 const SYSTEM_FAULTS = /\b(ENOSPC|EDQUOT|EIO|EMFILE|EFBIG|ENOMEM)\b/;
+
+/** A runner whose tasks cannot open the file may count the lines before a split for them. */
+export type CountedSplit = TypedSplit & { readonly linesBefore?: number };
 
 export function tooManyBadRecords(limit: number): string {
   return `More than ${plural(limit, "record")} ${limit === 1 ? "is" : "are"} bad, which is the limit that --skip-bad set.`;
@@ -70,8 +73,9 @@ export function badRecordHandler(
 }
 
 /** Undefined if the file cannot be read from here, as on a cluster's node. */
-async function countLinesBefore({ file, start }: TypedSplit): Promise<number | undefined> {
+async function countLinesBefore({ file, start, linesBefore }: CountedSplit): Promise<number | undefined> {
   if (start === 0) return 0;
+  if (linesBefore !== undefined) return linesBefore;
   try {
     await using source = storageOf(file).open(file, 0, start);
     let lines = 0;

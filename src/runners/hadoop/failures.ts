@@ -27,6 +27,7 @@ const KNOWN_CAUSES: readonly (readonly [RegExp, string])[] = [
     "Have the task report its status more often, or raise mapreduce.task.timeout.",
   ],
   [/: not found$/m, "The nodes lack that program. Install it there, or ship it with -files or -archives."],
+  [/class not found|ClassNotFoundException/, "Check the class's name, and that -libjars names its jar."],
   [/unknown queue|to queue .* (denied|STOPPED)/i, "Choose another queue with --queue NAME."],
 ];
 
@@ -64,8 +65,10 @@ export function taskFailure(plan: Plan, { place, stderr, diagnostics }: FailedTa
   const told = lines[markedAt]?.slice(mark.length) ?? "";
   if (/^\{.*\}$/s.test(told)) return { place, log, ...(JSON.parse(told) as Failure), kind: "job" };
 
-  const [role, status] = told.split(" ");
-  const command = plan.request?.commands[role as Role];
+  const [, role, source = 0, status] = /^([a-z]+)(?:-(\d+))? (\d+)/.exec(told) ?? [];
+  const mapper = plan.program.kind === "streaming" ? plan.program.sources[Number(source)]?.mapper : undefined;
+  const command =
+    role === "mapper" && mapper?.kind === "script" ? mapper.command : plan.request?.commands[role as Role];
   const message = command
     ? `The ${role} ${shellQuote(command)} exited with status ${status}.`
     : ["A task failed on the cluster.", ...diagnostics.slice(0, 3)].join("\n");

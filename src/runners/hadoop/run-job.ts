@@ -106,7 +106,14 @@ export class ClusterJob {
     mkdirSync(localFolder, { mode: 0o700 });
     return program.kind === "typed"
       ? typedSubmission({ plan, program, staging, localFolder, jobFolder: this.#folder, node: await node() })
-      : streamingSubmission({ plan, program, staging, localFolder, warn: this.#warn });
+      : streamingSubmission({
+          plan,
+          program,
+          staging,
+          localFolder,
+          jobFolder: this.#folder,
+          warn: this.#warn,
+        });
   }
 
   #command(submission: Submission, output: Location): HadoopCommand {

@@ -56,6 +56,7 @@ export async function hadoopRunner(options: HadoopRunnerOptions): Promise<Runner
   }
 
   return {
+    loadsJava: true,
     async openWorkspace() {
       const [staging, localFolder] = [(shared = new Staging(cluster)), temporaryPath()];
       mkdirSync(localFolder);

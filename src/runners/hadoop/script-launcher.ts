@@ -28,9 +28,9 @@ export class ScriptLauncher {
     this.#warn = warn;
   }
 
-  /** The value of -mapper, -combiner or -reducer. */
-  commandOf(script: Script): string {
-    const { role } = script;
+  /** The value of -mapper, -combiner or -reducer. `source` tells a job's several mappers apart. */
+  commandOf(script: Script, source: number): string {
+    const role = source > 0 ? `${script.role}-${source}` : script.role;
     const words = script.argv.map((word) => this.#onNodes(word, script));
     if (words.some((word) => NON_ASCII.test(word))) {
       this.#supplied.push(`[ $howdah_role != ${role} ] || set -- ${words.map(shellQuote).join(" ")}`);

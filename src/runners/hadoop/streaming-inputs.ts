@@ -1,7 +1,7 @@
 // Makes Hadoop find a Streaming job's files, and cut them where the local runner would.
 import type { Configuration } from "../../config/configuration.ts";
+import type { Split } from "../../formats/split.ts";
 import { listInputs } from "../../plan/inputs.ts";
-import type { Plan } from "../../plan/plan.ts";
 import { escapeGlob, glob, splitPathList } from "../../storage/glob.ts";
 import { isHidden, nameOf, resolveLocation, workingLocation } from "../../storage/location.ts";
 import type { Location } from "../../storage/storage.ts";
@@ -43,7 +43,7 @@ export async function streamingInputs(
  * FileInputFormat cuts at max(minsize, min(total / maps, block size)). With these it cuts at the
  * plan's size, whatever the block size of the files.
  */
-export function splitProperties({ map: { splits } }: Plan): Properties {
+export function splitProperties(splits: readonly Split[]): Properties {
   const cut = splits.find(({ start, length, fileBytes }) => start === 0 && length < fileBytes);
   const splitBytes = cut?.length ?? splits.reduce((most, { length }) => Math.max(most, length), 1);
   const totalBytes = splits.reduce((sum, { length }) => sum + length, 0);

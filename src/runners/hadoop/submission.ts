@@ -23,6 +23,7 @@ export interface Submission {
   /** These outrank the user's. One that is undefined is not passed on. */
   readonly properties: Properties;
   /** URIs for the generic options of those names. */
+  readonly jars?: readonly string[];
   readonly files?: readonly string[];
   readonly archives: readonly string[];
   /** Streaming's own options, but for -output. */
@@ -85,7 +86,7 @@ export function buildCommand(request: CommandRequest): HadoopCommand {
     "jar",
     cluster.client.streamingJar,
     ...generic,
-    ...listed("-libjars", [fileUri(join(import.meta.dirname, "howdah.jar"))]),
+    ...listed("-libjars", [fileUri(join(import.meta.dirname, "howdah.jar")), ...(submission.jars ?? [])]),
     ...listed("-files", submission.files),
     ...listed("-archives", submission.archives),
     ...submission.options,

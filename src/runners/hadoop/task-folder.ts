@@ -36,14 +36,7 @@ export async function packTaskFolder(request: TaskFolderRequest): Promise<string
   await new WorkFolder(join(folder, "files"), files).reset();
   const archives = shipped.flatMap(({ archive, name }, index) => {
     if (!archive) return [];
-    // Hadoop stages files by their last names, which must differ.
-    const path = join(
-      localFolder,
-      `${index}-${basename(archive)
-        .replace(/[^\w.]/g, "_")
-        .toLowerCase()}`,
-    );
-    symlinkSync(archive, path);
+    const path = linkForStaging(localFolder, String(index), archive);
     return [{ path, name, link: `${LINK}-${index}` }];
   });
   const topNames = new Set(files.map(({ name }) => name.split("/")[0]!));
@@ -73,6 +66,28 @@ export async function packTaskFolder(request: TaskFolderRequest): Promise<string
   const file = join(localFolder, "task.tar");
   await (await import("tar")).create({ file, cwd: folder, portable: true }, ["."]);
   return [`${fileUri(file)}#${LINK}`, ...archives.map(({ path, link }) => `${fileUri(path)}#${link}`)];
+}
+
+/** A Java class runs in the container's own folder, so it needs the shipped files there too. */
+export function shipToContainer(
+  localFolder: string,
+  shipped: readonly ShippedFile[],
+): { files: string[]; archives: string[] } {
+  const uris = { files: [] as string[], archives: [] as string[] };
+  for (const [index, { source, archive, name }] of shipped.entries()) {
+    if (name.includes("/")) continue;
+    const path = linkForStaging(localFolder, `class-${index}`, archive ?? source);
+    uris[archive ? "archives" : "files"].push(`${fileUri(path)}#${encodeURIComponent(name)}`);
+  }
+  return uris;
+}
+
+/** Hadoop stages files by their last names, which must differ. */
+function linkForStaging(localFolder: string, prefix: string, source: string): string {
+  const name = basename(source).replace(/[^\w.]/g, "_");
+  const path = join(localFolder, `${prefix}-${name.toLowerCase()}`);
+  symlinkSync(source, path);
+  return path;
 }
 
 /** Dates and sort orders come out as they would on this machine. */

@@ -1,5 +1,6 @@
 import { copyFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import { QUICK_COUNT_BYTES } from "../../job/engine/bad-records.ts";
 import type { TypedSpec, TypedSplit } from "../../job/spec.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { childOf } from "../../storage/location.ts";
@@ -75,7 +76,7 @@ export async function typedSubmission(request: TypedSubmissionRequest): Promise<
   return {
     // Node's memory counts against the container too.
     defaults: { "mapreduce.job.heap.memory-mb.ratio": 0.4 },
-    properties: WIRE,
+    properties: { ...WIRE, "howdah.count.lines.within": program.skipBad > 0 ? QUICK_COUNT_BYTES : undefined },
     files: node.files,
     archives,
     options: [

@@ -19,6 +19,7 @@ import type { JobResult } from "../../plan/events.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { planShipping } from "../../plan/shipping.ts";
 import { reducerCount } from "../../plan/shuffle-settings.ts";
+import { planWithJava } from "../../plan/streaming-java.ts";
 import { planStreamingJob } from "../../plan/streaming-plan.ts";
 import { findInputs } from "../../plan/typed-plan.ts";
 import { copyTree } from "../../storage/copy-tree.ts";
@@ -166,9 +167,11 @@ export class Steps {
         commands: { mapper, combiner, reducer },
         partitioner,
         shipping: { files: this.#sideFiles(step) },
+        jars: conf.get("tmpjars")?.split(","),
         commandEnvironment: environment,
       };
-      return this.#session.run(await planStreamingJob(request, (text) => this.#session.warn(text)), run);
+      const planner = this.#session.loadsJava ? planWithJava : planStreamingJob;
+      return this.#session.run(await planner(request, (text) => this.#session.warn(text)), run);
     });
   }
 

@@ -51,6 +51,7 @@ export async function runFile(
   try {
     const result = await runIn(workspace, request, {
       ...caller,
+      loadsJava: runner.loadsJava,
       newStepFolder: (name) => workspace.newStepFolder(name),
     });
     succeeded = true;

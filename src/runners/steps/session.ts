@@ -14,6 +14,8 @@ export interface Session {
   /** Runs a plan, and shows or records it as the caller likes. */
   run(plan: Plan, options: StepRun): Promise<JobResult>;
   warn(text: string): void;
+  /** As the runner says. */
+  readonly loadsJava?: boolean;
   /** Names a new folder for a step's output. It is removed when the session ends. */
   newStepFolder(name: string): Location;
 }

@@ -5,6 +5,7 @@ import { join, posix } from "node:path";
 import type { ByteSource } from "../../../base/bytes.ts";
 import { jobError } from "../../../base/errors.ts";
 import { KIB } from "../../../base/units.ts";
+import type { CountedSplit } from "../../../job/engine/bad-records.ts";
 import { typedProgram } from "../../../job/program.ts";
 import type { MapOutput } from "../../../shuffle/map-output.ts";
 import { LocalFile } from "../../../storage/local-file.ts";
@@ -38,8 +39,11 @@ export class NodeAttempt {
   }
 
   async map(): Promise<void> {
-    const [, note] = /^(?:[^\t]*\t){3}(.*)$/s.exec(receive()!.key.toString())!;
-    const { task, split } = JSON.parse(note!) as SplitNote;
+    const { key: line, value: count } = receive()!;
+    const [, note] = /^(?:[^\t]*\t){3}(.*)$/s.exec(line.toString())!;
+    const { task, split: noted } = JSON.parse(note!) as SplitNote;
+    const linesBefore = count.length > 0 ? Number(count.toString()) : undefined;
+    const split: CountedSplit | undefined = noted && { ...noted, linesBefore };
     const attempt = this.#name("map", task);
     const result = split ? await this.#run(attempt, { stage: "map", split }) : { counters: [] };
     // A format may stop before the end of its range, and Hadoop fails a task that leaves input unread.
