@@ -20,6 +20,8 @@ const COLUMN_SHIFT: u64 = 45;
 const MAX_COLUMN: u32 = (1 << 19) - 2;
 const EXHAUSTED: u64 = ~RUN_MASK;
 
+const FETCH_BYTES: usize = 1024;
+
 const OUTPUT_FULL: i32 = -1;
 const FINISHED: i32 = -2;
 
@@ -138,8 +140,7 @@ export function mergeRecords(cursors: usize, runs: u32, tree: usize, out: usize,
     count++;
     plain += plainBytes(record, head);
     store<u32>(cursor, next);
-    // More runs than the processor follows by itself: fetch what this one will need next time.
-    touched += <u32>load<u8>(next, 128) + <u32>load<u8>(next, 192);
+    if ((record ^ next) >= FETCH_BYTES) touched += fetchAhead(next, load<u32>(cursor, 4));
 
     if (left == 0) {
       winner = replay(cursors, runs, tree, EXHAUSTED | run);
@@ -182,11 +183,29 @@ export function mergeRecords(cursors: usize, runs: u32, tree: usize, out: usize,
   return status;
 }
 
+/**
+ * There are more runs than the processor follows by itself, and WebAssembly has no prefetch. Loading many
+ * lines at once costs one wait for memory, where loading each as it is needed would cost one for each.
+ */
+function fetchAhead(at: usize, end: usize): u32 {
+  const from = (at & ~(FETCH_BYTES - 1)) + 256;
+  const to = min(from + FETCH_BYTES, end);
+  let sum: u32 = 0;
+  for (let line = from; line < to; line += 64) sum += load<u8>(line);
+  return sum;
+}
+
 function replay(cursors: usize, runs: u32, tree: usize, code: u64): u64 {
   let winner = code;
   for (let node = (runs + <u32>(code & RUN_MASK)) >> 1; node > 0; node >>= 1) {
-    const slot = tree + (node << 3);
-    winner = play(cursors, slot, winner, load<u64>(slot));
+    // Codes rarely tie. A loop of their own keeps the other matches in registers, and free of branches.
+    do {
+      const rival = load<u64>(tree + (node << 3));
+      if ((winner ^ rival) <= RUN_MASK) break;
+      store<u64>(tree + (node << 3), max(winner, rival));
+      winner = min(winner, rival);
+    } while ((node >>= 1));
+    if (node) winner = play(cursors, tree + (node << 3), winner, load<u64>(tree + (node << 3)));
   }
   return winner;
 }

@@ -1,7 +1,6 @@
 import { lstatSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { errorCode, jobError, toFailure } from "../base/errors.ts";
-import { MIB } from "../base/units.ts";
 import { locationBeside } from "./disk-paths.ts";
 import { BackgroundFlusher, flushAll } from "./local-flush.ts";
 import {
@@ -18,10 +17,6 @@ import { checkLocalOutput, outputTarget } from "./local-output-check.ts";
 import { displayed } from "./location.ts";
 import { CHOOSE_ANOTHER, clashWarnings } from "./output-rules.ts";
 import type { Committer, Location, OutputRequest } from "./storage.ts";
-
-const FLUSH_BYTES = 4 * MIB;
-/** Large ranges mostly go straight to the disk, and each flush holds those writes up. */
-const SHARED_FLUSH_BYTES = 512 * MIB;
 
 /**
  * Builds the output in a hidden folder beside its final place, and publishes it with one rename.
@@ -50,12 +45,12 @@ export class LocalCommitter implements Committer {
     this.sharedFolder = locationBeside(request.location, this.#output);
     mkdirSync(this.#output);
     this.#flusher = new BackgroundFlusher();
-    this.#flusher.watch(this.#output, SHARED_FLUSH_BYTES);
+    this.#flusher.watch(this.#output);
   }
 
   startAttempt(attemptId: string): Location {
     const folder = join(this.#staging, attemptId);
-    this.#flusher.watch(folder, FLUSH_BYTES);
+    this.#flusher.watch(folder);
     return locationBeside(this.#request.location, folder);
   }
 

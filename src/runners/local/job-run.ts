@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, rmSync, unlink } from "node:fs";
 import { join } from "node:path";
 import { COUNTER, type CounterList, Counters } from "../../base/counters.ts";
 import { jobError, toFailure } from "../../base/errors.ts";
@@ -118,9 +118,10 @@ export class JobRun {
     return this.#counters.list();
   }
 
-  removeSpills(): void {
-    for (const { result } of this.#finished.values())
-      if (result.mapOutput) rmSync(result.mapOutput.file, { force: true });
+  /** Side by side: freeing a gigabyte of cached pages can take a core half a second. */
+  async removeSpills(): Promise<void> {
+    const outputs = [...this.#finished.values()].flatMap(({ result }) => result.mapOutput ?? []);
+    await Promise.all(outputs.map(({ file }) => new Promise((resolve) => unlink(file, resolve))));
   }
 
   #outputOf(map: StageTask): MapOutput {

@@ -137,7 +137,7 @@ async function runJob(
   if (options.signal?.aborted) throw new HowdahError(INTERRUPTED);
 
   // The spills are deleted while the disk flushes the output.
-  const removing = setImmediate().then(() => unfailing(() => run.removeSpills()));
+  const removing = setImmediate().then(() => run.removeSpills());
   const warnings = await committer.commitJob().finally(() => removing);
   for (const warning of warnings) warn(warning);
   if (isStep) await recorder?.noteStep(counters).catch(() => undefined);
