@@ -15,7 +15,14 @@ const MIN: u8 = 2;
 /** The arena has 16 MiB. */
 const PLACE_MASK: u32 = 0xffffff;
 const GROUP: u32 = 64;
-const HASHES: usize = memory.data(GROUP << 2, 16);
+/** For each record of a group, and for the group's end: three u32 at these offsets. */
+const MEMBER_BYTES: u32 = 12;
+const MEMBERS: usize = memory.data((GROUP + 1) * MEMBER_BYTES, 16);
+const RECORD = 0;
+const HASH = 4;
+const GUESS = 8;
+/** Equals no short record, whose hidden bytes are part of its key. */
+const NO_RECORD: usize = memory.data<u64>([0xff00, 0, 0, 0]);
 const MIX: u64 = ((<u64>0x9e3779b9) << 32) | 0x7f4a7c15;
 
 function mix(hash: u64, bytes: v128): u64 {
@@ -76,9 +83,13 @@ export function foldRecords(
   let record = from;
   let isFull = false;
   while (record < end && !isFull) {
-    const count = prepareGroup(record, end, slots, mask, arena);
-    for (let member: u32 = 0; member < count; member++) {
-      const hash = load<u32>(HASHES + (member << 2));
+    const members = prepareGroup(record, end, slots, mask, arena);
+    for (let member = MEMBERS; member < members; member += MEMBER_BYTES) {
+      member = foldGuessed(member, members, operations, lanes);
+      record = load<u32>(member, RECORD);
+      if (member == members) break;
+
+      const hash = load<u32>(member, HASH);
       const head = headOf(record);
       const key = keyStart(record, head);
       const length = keyLength(record, head);
@@ -113,21 +124,47 @@ export function foldRecords(
   return record;
 }
 
-/** Hashes the next records and warms the cache for them. Returns how many. */
-function prepareGroup(from: usize, end: usize, slots: usize, mask: u32, arena: usize): u32 {
-  let count: u32 = 0;
-  for (let record = from; record < end && count < GROUP; count++) {
+/** Hashes the next records, guesses where each is held and warms the cache there. Returns the members' end. */
+function prepareGroup(from: usize, end: usize, slots: usize, mask: u32, arena: usize): usize {
+  let members = MEMBERS;
+  let record = from;
+  for (; record < end && members < MEMBERS + GROUP * MEMBER_BYTES; members += MEMBER_BYTES) {
     const head = headOf(record);
-    store<u32>(HASHES + (count << 2), hashOf(record, head));
+    store<u32>(members, record, RECORD);
+    store<u32>(members, hashOf(record, head), HASH);
     record += recordBytes(record, head);
   }
+  store<u32>(members, record, RECORD);
+  for (let member = MEMBERS; member < members; member += MEMBER_BYTES) {
+    const hash = load<u32>(member, HASH);
+    const first = load<u32>(slotOf(slots, mask, hash));
+    const slot = select<u32>(first, load<u32>(slotOf(slots, mask, hash + 1)), (first ^ hash) <= PLACE_MASK);
+    store<u32>(member, slot & PLACE_MASK, GUESS);
+  }
   let touched: u32 = 0;
-  for (let member: u32 = 0; member < count; member++) {
-    const held = arena + (load<u32>(slotOf(slots, mask, load<u32>(HASHES + (member << 2)))) & PLACE_MASK);
-    touched += load<u32>(held) + load<u32>(held, 16);
+  for (let member = MEMBERS; member < members; member += MEMBER_BYTES) {
+    const place = load<u32>(member, GUESS);
+    const held = select<usize>(arena + place - 1, NO_RECORD, place);
+    store<u32>(member, held, GUESS);
+    touched += load<u32>(held) + load<u32>(held, 28);
   }
   keepAlive(touched);
-  return count;
+  return members;
+}
+
+/** Folds members until one's guess is wrong, or its header and key have over 32 bytes. Returns that one. */
+function foldGuessed(from: usize, end: usize, operations: usize, lanes: u32): usize {
+  let member = from;
+  for (; member < end; member += MEMBER_BYTES) {
+    const record: usize = load<u32>(member, RECORD);
+    const held: usize = load<u32>(member, GUESS);
+    const keyEnd: u32 = 4 + <u32>load<u8>(record);
+    const low = i8x16.bitmask(i8x16.eq(v128.load(record), v128.load(held)));
+    const high = i8x16.bitmask(i8x16.eq(v128.load(record, 16), v128.load(held, 16)));
+    if (<u32>ctz(~(low | (high << 16))) < keyEnd) break;
+    combine(held + keyEnd, record + keyEnd, operations, lanes);
+  }
+  return member;
 }
 
 /** Fills a larger, empty table with the arena's records. */

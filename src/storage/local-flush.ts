@@ -5,6 +5,8 @@ import { errorCode, placed } from "../base/errors.ts";
 import { MIB } from "../base/units.ts";
 
 const POLL_MS = 10;
+/** Looking costs a twentieth of a core, which is wasted while nothing is written. */
+const IDLE_POLL_MS = 80;
 /** A flush can hold writes up, even those that bypass the cache. A short one fits in the writers' buffers. */
 const STEP_BYTES = 8 * MIB;
 /** Flushes in flight together share the file system's journal commits. */
@@ -36,7 +38,7 @@ export class BackgroundFlusher {
   /** For each watched folder, how much of each file was there at its last flush. */
   readonly #folders = new Map<string, Map<string, number>>();
   readonly #flushing = new Map<string, Promise<void>>();
-  readonly #timer = setInterval(() => this.#poll(), POLL_MS).unref();
+  #timer = setTimeout(() => this.#poll(), IDLE_POLL_MS).unref();
   #failure: Error | undefined;
 
   /** Flushes a part file of the folder whenever it has grown by a step. */
@@ -50,14 +52,16 @@ export class BackgroundFlusher {
 
   /** Throws if any flush failed: the system reports a lost write only once. */
   async stop(): Promise<void> {
-    clearInterval(this.#timer);
+    clearTimeout(this.#timer);
     await Promise.all(this.#flushing.values());
     if (this.#failure) throw this.#failure;
   }
 
   #poll(): void {
+    let isWriting = false;
     for (const [folder, flushed] of this.#folders) {
       for (const [path, bytes] of storedBytes(folder)) {
+        isWriting = true;
         if (this.#flushing.has(path) || bytes - (flushed.get(path) ?? 0) < STEP_BYTES) continue;
         flushed.set(path, bytes);
         const done = flush(path, fdatasync).catch((error: Error) => {
@@ -69,6 +73,7 @@ export class BackgroundFlusher {
         );
       }
     }
+    this.#timer = setTimeout(() => this.#poll(), isWriting ? POLL_MS : IDLE_POLL_MS).unref();
   }
 }
 

@@ -88,15 +88,14 @@ export function shuffleEmitter(
     values.write(out, value);
     batch.end(groupEnd, keyEnd);
   };
-  const [cell] = aggregate?.cells ?? [];
-  const isTally =
-    layout.type === string && !partition && !distinct && aggregate?.cells.length === 1 && cell!.operation;
+  const isTally = layout.type === string && !partition && !distinct && aggregate?.lanes;
   if (!isTally || (source.value !== int && source.value !== number)) return emit;
-  // The most common job of all folds one number by a short string, and gets a path with no calls in it.
-  const [isInt, isCount] = [source.value === int, cell!.start(0) === 1];
+  // The most common job of all folds a number by a short string, and gets a path with no calls in it.
+  const isInt = source.value === int;
+  const counts = aggregate.cells.map((cell) => cell.start(0) === 1);
   return (key, value) => {
     const fits = isInt ? Number.isSafeInteger(value) : Number.isFinite(value);
-    if (!fits || typeof key !== "string" || !batch.addTally(key, isCount ? 1 : (value as number)))
+    if (!fits || typeof key !== "string" || !batch.addTally(key, value as number, counts))
       emit(key, value);
   };
 }

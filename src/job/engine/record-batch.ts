@@ -63,21 +63,25 @@ export class RecordBatch implements Disposable {
     if (this.bytes > OVERFLOW_BYTES) this.moveToFile();
   }
 
-  /** Adds a record of a `t.string` key and one lane at once, or returns false if the key is not short ASCII. */
-  addTally(key: string, lane: number): boolean {
+  /**
+   * Adds a record of a `t.string` key and its lanes at once, or returns false if the key is not short ASCII.
+   * A lane holds 1 if it `counts`, and otherwise the value.
+   */
+  addTally(key: string, value: number, counts: readonly boolean[]): boolean {
     const { bytes, view } = this.out;
     const start = this.bytes;
     const { length } = key;
-    const end = start + length + 13;
+    const lanes = start + length + 5;
+    const end = lanes + 8 * counts.length;
     if (length > 200 || end > bytes.length || end > OVERFLOW_BYTES) return false;
     for (let at = 0; at < length; at++) {
       const code = key.charCodeAt(at);
       if ((code - 2) >>> 0 > 125) return false;
       bytes[start + 4 + at] = code;
     }
-    bytes[end - 9] = 0;
-    view.setInt32(start, (length + 1) * 0x1_01 + 0x8_00_00, true);
-    view.setFloat64(end - 8, lane, true);
+    bytes[lanes - 1] = 0;
+    view.setInt32(start, (length + 1) * 0x1_01 + (counts.length << 19), true);
+    for (let lane = 0; lane < counts.length; lane++) view.setFloat64(lanes + 8 * lane, counts[lane] ? 1 : value, true);
     this.bytes = end;
     this.count++;
     return true;

@@ -68,6 +68,7 @@ export function csvFraming(delimiter: string): Framing {
       const line = text.slice(start, lineEnd);
       return endsInQuotes(line, line.indexOf('"')) ? recordEnd(text, start) : lineEnd;
     },
+    opener: '"',
     sizeHint: `Look there for a quote that is never closed. ${QUOTE_HINT}`,
   };
 }
@@ -79,16 +80,17 @@ export interface CsvStyle {
   readonly isPadded?: boolean;
 }
 
+function pastSpaces(row: string, from: number): number {
+  let at = from;
+  while (at < row.length && row.charCodeAt(at) === SPACE) at++;
+  return at;
+}
+
 export function csvFields(row: string, { delimiter, formulaGuard, isPadded }: CsvStyle): string[] {
   const allowsPadding = !delimiter.includes(" ");
-  const pastPadding = (from: number): number => {
-    let at = from;
-    if (allowsPadding) while (row.charCodeAt(at) === SPACE) at++;
-    return at;
-  };
   const fields: string[] = [];
   for (let start = 0, end = 0; start <= row.length; start = end + delimiter.length) {
-    const opening = pastPadding(start);
+    const opening = allowsPadding ? pastSpaces(row, start) : start;
     if (row.charCodeAt(opening) !== QUOTE) {
       end = row.indexOf(delimiter, start);
       if (end < 0) end = row.length;
@@ -98,7 +100,7 @@ export function csvFields(row: string, { delimiter, formulaGuard, isPadded }: Cs
     const closing = closingQuote(row, opening);
     if (closing < 0)
       throw jobError(`The quote that opens field ${fields.length + 1} is never closed.`, QUOTE_HINT);
-    end = pastPadding(closing + 1);
+    end = allowsPadding ? pastSpaces(row, closing + 1) : closing + 1;
     if (end < row.length && !row.startsWith(delimiter, end)) {
       throw jobError(`Field ${fields.length + 1} goes on after its closing quote.`, QUOTE_HINT);
     }

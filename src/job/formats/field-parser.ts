@@ -78,7 +78,11 @@ export function fieldParser(type: Type<unknown>, spelling: Spelling, doubtsPoint
       const { kind } = shape;
       const parse = SCALARS[kind];
       const checksPoint = doubtsPoint && kind === "number" && !spelling.decimal;
+      const takesPoint = kind === "number" && !checksPoint && spelling.decimal !== ",";
+      const isNumeric = kind === "int" || kind === "number";
       return (text) => {
+        const short = isNumeric ? shortDecimal(text, takesPoint) : -1;
+        if (short >= 0) return short;
         if (checksPoint && MAYBE_GROUPED.test(text)) {
           throw jobError(`${show(text)} is ambiguous in a file with semicolons.`, DECIMAL_HINT);
         }
@@ -90,6 +94,25 @@ export function fieldParser(type: Type<unknown>, spelling: Spelling, doubtsPoint
     default:
       return (text) => fromJson(type, jsonField(text, type));
   }
+}
+
+/**
+ * The value of bare digits, with a point if that is allowed, or else -1. Up to 15 digits and their power of ten
+ * are exact, so one division rounds as `Number` does.
+ */
+function shortDecimal(text: string, takesPoint: boolean): number {
+  if (text.length === 0 || text.length > 15) return -1;
+  let digits = 0;
+  let scale = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code >= 48 && code <= 57) {
+      digits = digits * 10 + (code - 48);
+      scale *= 10;
+    } else if (code === 46 && takesPoint && scale === 0 && at > 0) scale = 1;
+    else return -1;
+  }
+  return scale === 0 ? digits : digits / scale;
 }
 
 function takesAnyWord({ shape }: Type<unknown>): boolean {

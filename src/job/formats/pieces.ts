@@ -4,7 +4,9 @@ import { KIB, MIB, formatCount } from "../../base/units.ts";
 
 export const LF = 10;
 export const CR = 13;
+/** A piece becomes one string, and V8 is slow to allocate much larger ones. */
 export const PIECE_BYTES = 64 * KIB;
+const PIECES_PER_READ = 8;
 const MAX_TEXT_RECORD_BYTES = 64 * MIB;
 const BOM = Buffer.of(0xef, 0xbb, 0xbf);
 
@@ -14,6 +16,8 @@ export interface Framing {
   wholeBytes(bytes: Buffer): number;
   /** Where a record ends, before its last line end, given where its first line does. */
   extend?(text: string, start: number, lineEnd: number): number;
+  /** If it is set, only a line that holds this is extended. */
+  readonly opener?: string;
   /** The next step for a record that is too long. */
   readonly sizeHint: string;
 }
@@ -28,25 +32,29 @@ export const LINES: Framing = {
   sizeHint: "Check that the file is text with line ends, or read it with wholeFiles().",
 };
 
-/** Whole records. The bytes are borrowed until the next piece is asked for. */
+/** Whole records. The bytes are borrowed until the next pieces are asked for. */
 export interface Piece {
   readonly bytes: Buffer;
   readonly offset: number;
 }
 
-/** `start` is the offset of the source's first byte. A byte order mark at offset 0 is left out. */
+/**
+ * Yields the pieces of each read together, since a turn of the awaits around it costs as much as many records.
+ * `start` is the offset of the source's first byte. A byte order mark at offset 0 is left out.
+ */
 export async function* readPieces(
   source: ByteSource,
   start: number,
   framing: Framing,
   pieceBytes = PIECE_BYTES,
-): AsyncGenerator<Piece> {
-  let store = Buffer.allocUnsafeSlow(pieceBytes + BOM.length);
+): AsyncGenerator<Piece[]> {
+  let readBytes = pieceBytes + BOM.length;
+  let store = Buffer.allocUnsafeSlow(readBytes);
   let offset = start;
   let length = 0;
   for (;;) {
     // An unfinished record is scanned again after each read, so each read doubles it.
-    const wanted = Math.min(Math.max(pieceBytes + BOM.length, 2 * length), MAX_TEXT_RECORD_BYTES + 2);
+    const wanted = Math.min(Math.max(readBytes, 2 * length), MAX_TEXT_RECORD_BYTES + 2);
     if (wanted === length) {
       throw jobError(
         `The record at byte ${formatCount(offset)} is longer than the limit of ${MAX_TEXT_RECORD_BYTES / MIB} MiB.`,
@@ -56,13 +64,29 @@ export async function* readPieces(
     if (wanted > store.length) store = Buffer.concat([store.subarray(0, length)], wanted);
     const space = store.subarray(length, wanted);
     length += await readFully(source, () => space);
-    const from = offset === 0 && BOM.equals(store.subarray(0, Math.min(length, BOM.length))) ? BOM.length : 0;
     const isLast = length < wanted;
-    const end = isLast ? length : from + framing.wholeBytes(store.subarray(from, length));
-    if (end > from) yield { bytes: store.subarray(from, end), offset: offset + from };
+    const pieces: Piece[] = [];
+    let end = offset === 0 && BOM.equals(store.subarray(0, Math.min(length, BOM.length))) ? BOM.length : 0;
+    while (end < length) {
+      const rest = store.subarray(end, length);
+      const bytes = rest.subarray(0, firstPieceBytes(rest, framing, pieceBytes, isLast));
+      if (bytes.length === 0) break;
+      pieces.push({ bytes, offset: offset + end });
+      end += bytes.length;
+    }
+    if (pieces.length > 0) yield pieces;
     if (isLast) return;
     store.copyWithin(0, end, length);
     offset += end;
     length -= end;
+    readBytes = PIECES_PER_READ * pieceBytes + BOM.length;
   }
+}
+
+function firstPieceBytes(bytes: Buffer, framing: Framing, pieceBytes: number, isLast: boolean): number {
+  for (let size = pieceBytes; size < bytes.length; size *= 2) {
+    const whole = framing.wholeBytes(bytes.subarray(0, size));
+    if (whole > 0) return whole;
+  }
+  return isLast ? bytes.length : framing.wholeBytes(bytes);
 }

@@ -6,10 +6,11 @@ import { storageOf } from "../../storage/stores.ts";
 import { type Type, show } from "../types/type.ts";
 import { csvFields } from "./csv-text.ts";
 import type { Encoding } from "./encoding.ts";
-import { type Spelling, fieldParser } from "./field-parser.ts";
+import { type FieldParser, type Spelling, fieldParser } from "./field-parser.ts";
 import type { InputFormat, RecordSplit } from "./format.ts";
 import { textStarts } from "./lines.ts";
 import { PIECE_BYTES, readPieces } from "./pieces.ts";
+import { plainRowReader } from "./plain-rows.ts";
 import { isCompressed, splitsAt } from "./splits.ts";
 import { type Dialect, type Layout, findLayout, framingOf, looseName } from "./table-layout.ts";
 import { SKIP, readText } from "./text-cursor.ts";
@@ -83,10 +84,12 @@ async function scannedStarts(
   if (isCompressed(file) || encoding.hidesAscii || file.bytes <= splitBytes) return starts;
   await using source = storageOf(file.location).open(file.location, 0, file.bytes);
   const pieceBytes = Math.min(Math.ceil(splitBytes / 8), PIECE_BYTES);
-  for await (const { offset } of readPieces(source, 0, framingOf(layout), pieceBytes)) {
-    if (offset < Math.max(starts.at(-1)!, layout.headerOffset) + splitBytes) continue;
-    starts.push(offset);
-    if (offset + splitBytes >= file.bytes) break;
+  for await (const pieces of readPieces(source, 0, framingOf(layout), pieceBytes)) {
+    for (const { offset } of pieces) {
+      if (offset < Math.max(starts.at(-1)!, layout.headerOffset) + splitBytes) continue;
+      starts.push(offset);
+      if (offset + splitBytes >= file.bytes) return starts;
+    }
   }
   return starts;
 }
@@ -94,9 +97,11 @@ async function scannedStarts(
 function rowParser(table: Table, layout: Layout): (text: string) => unknown {
   const { delimiter, isQuoted, isPadded, names } = layout;
   const style = { delimiter, isPadded, formulaGuard: table.formulaGuard };
-  const toRecord = table.columns ? recordMaker(table, layout) : (fields: string[]) => fields;
+  const [columns, types] = [Object.keys(table.columns ?? {}), Object.values(table.columns ?? {})];
+  const doubtsPoint = delimiter === ";" && table.dialects[0].delimiter !== ";";
+  const parsers = types.map((type) => fieldParser(type, table, doubtsPoint));
+  const toRecord = table.columns ? fieldsToRecord(table, layout, parsers) : (fields: string[]) => fields;
   const looseNames = names.map(looseName);
-  const types = Object.values(table.columns ?? {});
   const textPositions = layout.positions.filter((_, at) => types[at]!.shape.kind !== "json");
   const textFields = (fields: string[]): string[] =>
     table.columns ? textPositions.map((at) => fields[at] ?? "") : fields;
@@ -104,7 +109,7 @@ function rowParser(table: Table, layout: Layout): (text: string) => unknown {
   const isHeader = (fields: string[]): boolean =>
     fields.length === names.length && fields.every((field, at) => looseName(field) === looseNames[at]);
 
-  return (text) => {
+  function parseCarefully(text: string): unknown {
     let fields = isQuoted ? csvFields(text, style) : text.split(delimiter);
     if (!isQuoted && table.isEscaped) fields = fields.map(unescape);
     else if (!isQuoted && isPadded) fields = fields.map((field) => field.trim());
@@ -128,7 +133,11 @@ function rowParser(table: Table, layout: Layout): (text: string) => unknown {
       );
     }
     return record;
-  };
+  }
+
+  if (columns.length === 0) return parseCarefully;
+  const parsePlain = plainRowReader({ layout, columns, parsers, isEscaped: table.isEscaped });
+  return (text) => parsePlain(text) ?? parseCarefully(text);
 }
 
 /** Spreadsheets and CSV libraries put quotes around a TSV field that holds a quote, and some around a comma. */
@@ -150,11 +159,9 @@ function isGap(text: string, fields: readonly string[], delimiter: string): bool
   return !text.includes('"') || (fields.length > 1 && text === fields.map(() => '""').join(delimiter));
 }
 
-function recordMaker(table: Table, layout: Layout): (fields: string[]) => unknown {
+function fieldsToRecord(table: Table, layout: Layout, parsers: readonly FieldParser[]): (fields: string[]) => unknown {
   const { names, positions } = layout;
   const columns = Object.keys(table.columns!);
-  const doubtsPoint = layout.delimiter === ";" && table.dialects[0].delimiter !== ";";
-  const parsers = Object.values(table.columns!).map((type) => fieldParser(type, table, doubtsPoint));
   const fewestFields = names.findLastIndex((name) => name !== "") + 1;
   return (fields) => {
     if (fields.length < fewestFields || fields.length > names.length) throw wrongWidth(table, layout, fields);

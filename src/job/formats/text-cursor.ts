@@ -17,7 +17,7 @@ export interface TextSyntax<R> {
 const LINE_END = /\r\n?|\n/g;
 const NOT_ASCII = /[\x80-\xff]/;
 
-/** One cursor serves a whole split: it is yielded again after each piece is loaded. */
+/** One cursor serves a whole split: it is yielded again after each read. */
 export async function* readText<R>(
   source: ByteSource,
   start: number,
@@ -26,8 +26,8 @@ export async function* readText<R>(
   const { encoding, framing, parse } = syntax;
   await using converted = encoding.hidesAscii ? encoding.toUtf8(source) : undefined;
   const cursor = new TextCursor(converted ? new Encoding() : encoding, framing, parse);
-  for await (const piece of readPieces(converted ?? source, start, framing)) {
-    cursor.load(piece);
+  for await (const pieces of readPieces(converted ?? source, start, framing)) {
+    cursor.waiting = pieces;
     yield cursor;
   }
 }
@@ -35,6 +35,7 @@ export async function* readText<R>(
 /** Decodes a piece at once and slices records from it, which is several times faster than decoding each. */
 class TextCursor<R> implements Cursor<R> {
   record!: R;
+  waiting: Piece[] = [];
   private readonly encoding: Encoding;
   private readonly framing: Framing;
   private readonly parse: TextSyntax<R>["parse"];
@@ -47,6 +48,7 @@ class TextCursor<R> implements Cursor<R> {
   /** The next of each at or after `start`, or the piece's length. */
   private lf = 0;
   private cr = 0;
+  private opener = 0;
   private firstLine = 0;
   private lastLine = 0;
   /** A position in the piece whose offset is known. */
@@ -59,19 +61,21 @@ class TextCursor<R> implements Cursor<R> {
     this.parse = parse;
   }
 
-  load({ bytes, offset }: Piece): void {
+  private loadNext(): boolean {
+    if (this.waiting.length === 0) return false;
+    const { bytes, offset } = this.waiting.shift()!;
     if (isAscii(bytes)) this.form = "ascii";
     else this.form = this.encoding.name === "utf-8" && isUtf8(bytes) ? "utf-8" : "undecoded";
     this.piece = bytes.toString(this.form === "utf-8" ? "utf8" : "latin1");
     this.start = this.end = this.following = this.measured = 0;
-    this.lf = this.cr = -1;
+    this.lf = this.cr = this.opener = -1;
     this.measuredOffset = offset;
+    return true;
   }
 
   next(): boolean {
-    const { piece } = this;
-    while (this.following < piece.length) {
-      const start = this.following;
+    while (this.following < this.piece.length || this.loadNext()) {
+      const { piece, following: start } = this;
       if (this.lf < start) this.lf = indexOrEnd(piece, "\n", start);
       if (this.cr < start) this.cr = indexOrEnd(piece, "\r", start);
       let end = Math.min(this.lf, this.cr);
@@ -122,6 +126,9 @@ class TextCursor<R> implements Cursor<R> {
   }
 
   private extend(start: number, lineEnd: number): number {
+    const { opener } = this.framing;
+    if (opener !== undefined && this.opener < start) this.opener = indexOrEnd(this.piece, opener, start);
+    if (this.opener >= lineEnd) return lineEnd;
     const end = this.framing.extend!(this.piece, start, lineEnd);
     if (end > lineEnd) this.lastLine += this.piece.slice(lineEnd, end).match(LINE_END)?.length ?? 0;
     return end;
