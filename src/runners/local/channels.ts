@@ -5,7 +5,7 @@ import { killGroup } from "../../base/process-group.ts";
 import { killTrees } from "../../base/process-tree.ts";
 import { setOrphanGuard } from "./orphan-guard.ts";
 import { TaskHost } from "./task-host.ts";
-import { LOOKOUT_FD, MESSAGE_FD, type WorkerChannel, type WorkerMessage } from "./worker.ts";
+import { CERTIFICATES, LOOKOUT_FD, MESSAGE_FD, WITHHELD_CERTIFICATES, type WorkerChannel, type WorkerMessage } from "./worker.ts";
 
 export type OpenChannel = (receive: (message: WorkerMessage) => void) => WorkerChannel;
 
@@ -14,13 +14,14 @@ const CRASH_LOG_LENGTH = 4000;
 const PIPES_WAIT_MS = 300;
 
 export const processChannel =
-  ({ execArgv, hasLookout }: { execArgv: string[]; hasLookout: boolean }): OpenChannel =>
+  ({ isTyped, mayUseTls }: { isTyped: boolean; mayUseTls: boolean }): OpenChannel =>
   (receive) => {
     // In a group of its own, so that Ctrl-C reaches the coordinator alone and it can stop things in order.
-    const child = fork(join(import.meta.dirname, "worker.cjs"), hasLookout ? ["lookout"] : [], {
+    const child = fork(join(import.meta.dirname, "worker.cjs"), isTyped ? ["typed"] : [], {
       detached: true,
-      execArgv,
-      stdio: ["ignore", "ignore", "pipe", "ipc", "pipe", hasLookout ? "pipe" : "ignore"],
+      execArgv: [],
+      env: mayUseTls ? process.env : renamed(process.env, CERTIFICATES, WITHHELD_CERTIFICATES),
+      stdio: ["ignore", "ignore", "pipe", "ipc", "pipe", isTyped ? "pipe" : "ignore"],
     });
     // A child that could not be started has no pipes.
     const pipes = (child.stdio as unknown as (Duplex | null)[] | undefined) ?? [];
@@ -67,6 +68,10 @@ export const processChannel =
       },
     };
   };
+
+function renamed(env: NodeJS.ProcessEnv, from: string, to: string): NodeJS.ProcessEnv {
+  return { ...env, [from]: undefined, [to]: env[from] };
+}
 
 function readMessages(pipe: Readable, receive: (message: WorkerMessage) => void): void {
   let unfinished = "";

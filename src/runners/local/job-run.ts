@@ -15,7 +15,7 @@ import { type AttemptName, type Stage, attemptId, partName } from "../../task/at
 import type { TaskResult } from "../../task/run-task.ts";
 import { Attempt } from "./attempt.ts";
 import { type StageTask, mapTasks, reduceTasks } from "./divide.ts";
-import { InputWatch } from "./input-watch.ts";
+import { InputWatch, isOnDisk, rangesOf } from "./input-watch.ts";
 import type { Policy } from "./policy.ts";
 import type { WorkerPool } from "./pool.ts";
 import type { Placement } from "./pooled-worker.ts";
@@ -201,8 +201,7 @@ export class JobRun {
   #runTasks(stage: Stage, all: readonly StageTask[]): Promise<void> {
     const { plan, policy, options, workers, recorder } = this.#parts;
     const tasks = all.filter((task) => !this.#finished.has(keyOf(stage, task)));
-    const isTiny = tasks.length <= INLINE_TASKS && bytesOf(tasks) <= INLINE_BYTES;
-    const placement = plan.program.kind === "typed" ? "typed" : isTiny ? "inline" : "scripts";
+    const placement = placementOf(plan, tasks);
     return runStage({
       ...options,
       // Largest first, so that no long task starts last.
@@ -261,6 +260,13 @@ export class JobRun {
     this.#local?.discardAttempt(attemptId(attempt));
     unfailing(() => rmSync(join(this.#parts.scratchFolder, attemptId(attempt)), { force: true }));
   }
+}
+
+function placementOf({ program, map, output }: Plan, tasks: readonly StageTask[]): Placement {
+  if (program.kind === "typed") return "typed";
+  if (tasks.length <= INLINE_TASKS && bytesOf(tasks) <= INLINE_BYTES) return "inline";
+  const files = [output.location, ...map.splits.flatMap(rangesOf).map(({ file }) => file)];
+  return files.every(isOnDisk) ? "local-scripts" : "scripts";
 }
 
 function bytesOf(tasks: readonly StageTask[]): number {

@@ -5,12 +5,13 @@ import type { Task, TaskResult } from "../../task/run-task.ts";
 import { type OpenChannel, inlineChannel, processChannel } from "./channels.ts";
 import type { JobSetup, Whereabouts, WorkerChannel, WorkerMessage } from "./worker.ts";
 
-export type Placement = "scripts" | "typed" | "inline";
+/** `local-scripts` is for a Streaming job whose input and output are on this machine. */
+export type Placement = "scripts" | "local-scripts" | "typed" | "inline";
 
 const CHANNELS: Readonly<Record<Placement, OpenChannel>> = {
-  // Around scripts, JavaScript runs once a batch: optimising it costs a second and saves nothing.
-  scripts: processChannel({ execArgv: ["--no-opt"], hasLookout: false }),
-  typed: processChannel({ execArgv: [], hasLookout: true }),
+  scripts: processChannel({ isTyped: false, mayUseTls: true }),
+  "local-scripts": processChannel({ isTyped: false, mayUseTls: false }),
+  typed: processChannel({ isTyped: true, mayUseTls: true }),
   inline: inlineChannel,
 };
 

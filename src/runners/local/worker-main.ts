@@ -1,9 +1,18 @@
 // The entry point of a worker process.
 import { writeSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
 import { killTrees } from "../../base/process-tree.ts";
 import { KIB } from "../../base/units.ts";
 import { TaskHost } from "./task-host.ts";
-import { MESSAGE_FD, type WorkerMessage, type WorkerRequest } from "./worker.ts";
+import { CERTIFICATES, MESSAGE_FD, WITHHELD_CERTIFICATES, type WorkerMessage, type WorkerRequest } from "./worker.ts";
+
+const isTyped = process.argv.includes("typed");
+// Around scripts, JavaScript runs once a batch: optimising it costs a second and saves nothing. The kernel never
+// recurses, and a stack check in each of its loops costs an eighth of its time. Given on the command line, the
+// flags would void Node's cache of its own modules.
+if (!isTyped) setFlagsFromString("--no-opt --no-wasm-stack-checks");
+if (WITHHELD_CERTIFICATES in process.env) process.env[CERTIFICATES] = process.env[WITHHELD_CERTIFICATES];
+delete process.env[WITHHELD_CERTIFICATES];
 
 const launchFolder = process.cwd();
 const groups = new Set<number>();
@@ -39,7 +48,7 @@ const host = new TaskHost(async (message) => {
 let lookout: Promise<void> | undefined;
 
 async function handle(request: WorkerRequest): Promise<void> {
-  if (process.argv.includes("lookout")) {
+  if (isTyped) {
     await (lookout ??= import("./lookout.ts").then(({ startLookout }) =>
       startLookout({ launchFolder, position: () => host.position?.(), send, endAll }),
     ));
