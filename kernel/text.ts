@@ -56,12 +56,26 @@ export function parseLines(
 ): void {
   const lf = i8x16.splat(LF);
   const separatorStart = v128.load8_splat(separator);
+  const isSimple = separatorLength == 1 && keyFields == 1;
   let to = out;
   let count: u32 = 0;
   let plain: u32 = 0;
   for (let line = from; line < end; count++) {
     let lineEnd = line;
     let found = matches(lineEnd, lf);
+    if (found && isSimple) {
+      // The whole line is in one vector.
+      const length: u32 = ctz(found);
+      const keyBytes: u32 = ctz(found | matches(line, separatorStart));
+      const valueBytes = length - keyBytes - u32(keyBytes < length);
+      store<u32>(to, keyBytes | (valueBytes << 16));
+      v128.store(to, v128.load(line), 4);
+      v128.store(to + keyBytes, v128.load(line + keyBytes, 1), 4);
+      to += 4 + keyBytes + valueBytes;
+      plain += keyBytes + valueBytes;
+      line += length + 1;
+      continue;
+    }
     while (!found) found = matches((lineEnd += 16), lf);
     lineEnd += ctz(found);
 
@@ -89,9 +103,22 @@ export function renderRecords(
   separatorLength: u32,
   withKeys: bool,
 ): usize {
+  const isOneByte = withKeys && separatorLength == 1;
+  const separatorByte = load<u8>(separator);
   let to = out;
   for (let record = from; record < end;) {
     const head = headOf(record);
+    // A key and a value of under 16 bytes each are one vector each.
+    if (!(head & 0xfff0fff0) && isOneByte) {
+      const keyBytes = head & 15;
+      v128.store(to, v128.load(record, 4));
+      store<u8>((to += keyBytes), separatorByte);
+      v128.store(to, v128.load((record += keyBytes), 4), 1);
+      store<u8>((to += head >> 16), LF, 1);
+      to += 2;
+      record += 4 + (head >> 16);
+      continue;
+    }
     const key = keyStart(record, head);
     const hidden = hiddenLength(record, head);
     const value = key + keyLength(record, head);

@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { sandbox } from "../support/sandbox.ts";
+import { CLI, sandbox } from "../support/sandbox.ts";
 import { CAT, JOB, expectOnly, runJob } from "./job.ts";
 
 const STACK_FRAME = /^\s+at |\.cjs:\d/m;
@@ -75,4 +75,12 @@ test("each task finds only fresh copies of the shipped files", async () => {
   expect(parts).toEqual(["m.sh side.txt fresh\t\n", "m.sh side.txt fresh\t\n"]);
   expect(box.read("side.txt")).toBe("fresh");
   expect(box.exists("litter")).toBe(false);
+});
+
+test("a script in a worker gets the user's extra certificates under their own name alone", async () => {
+  const box = sandbox({ in: "line\n".repeat(400_000), "ca.pem": "" });
+  const mapper = ["-mapper", "sh -c 'cat >/dev/null; env | grep EXTRA_CA_CERTS'", "-numReduceTasks", "0"];
+  const env = { NODE_EXTRA_CA_CERTS: box.path("ca.pem") };
+  expect((await box.start(process.execPath, [CLI, ...JOB, ...mapper], { env }).done).status).toBe(0);
+  expect(box.read("out/part-00000")).toBe(`NODE_EXTRA_CA_CERTS=${box.path("ca.pem")}\t\n`);
 });

@@ -232,6 +232,45 @@ test("a number's marks are never guessed", async () => {
   ]);
 });
 
+test("a row gives the same record or error whether its fields are bare or in quotes", async () => {
+  const files = fileReader();
+  const number = fc.stringMatching(/^[-+ ]?\d{0,17}(\.\d{0,6})?(\.|e1| )?$/);
+  const word = fc.constantFrom("", " ", "a", "id", "id ", "é", "\\t");
+  const row = fc.oneof(
+    fc.tuple(word, number, word, number),
+    fc.array(fc.oneof(word, number), { minLength: 2, maxLength: 5 }),
+    fc.constant(["id", "whole", "unread", "real"]),
+  );
+  const declared = { real: t.optional(t.number), id: t.string, whole: t.optional(t.int) };
+  await fc.assert(
+    fc.asyncProperty(fc.array(row), fc.constantFrom(undefined, ".", ","), async (rows, decimal) => {
+      const outcome = async (lines: string[]) => {
+        const content = ["id,whole,unread,real", ...lines].join("\n");
+        const { records, bad } = await files.read(csv({ columns: declared, decimal }), content);
+        return { records, bad: bad.map(({ error, line }) => ({ error, line })) };
+      };
+      const filled = rows.filter((fields) => fields.join("").trim() !== "");
+      expect(await outcome(filled.map((fields) => fields.join()))).toEqual(
+        await outcome(filled.map((fields) => `"${fields.join('","')}"`)),
+      );
+    }),
+    RUNS,
+  );
+});
+
+test("decimals of any length are read as JavaScript reads them", async () => {
+  const texts = fc.sample(fc.stringMatching(/^\d{1,12}(\.\d{0,9})?$/), { seed: 11, numRuns: 5000 });
+  expect(await fileReader().records(csv({ columns: { n: t.number } }), ["n", ...texts].join("\n"))).toEqual(
+    texts.map((text) => ({ n: Number(text) })),
+  );
+});
+
+test("a column's name stays text", async () => {
+  const name = '"]}; throw 1; ({"\\';
+  const format = tsv({ columns: { [name]: t.int }, header: false });
+  expect(await fileReader().records(format, "1\n")).toEqual([{ [name]: 1 }]);
+});
+
 test("a bad row has its first line and its text, and reading goes on", async () => {
   const content = 'id,note\n1,"a\nb"\nx,"c\r\nd"\nNA,NA\n';
   expect(

@@ -37,6 +37,18 @@ describe("folds", () => {
     }),
   );
 
+  test("in the kernel, by strings that differ only near the end of a vector", () => {
+    const key = fc
+      .tuple(fc.constantFrom(0, 10, 11, 25, 26, 27, 28, 40), fc.stringMatching(/^[aé]{0,2}$/))
+      .map(([length, end]) => "k".repeat(length) + end);
+    const pairs = fc.array(fc.tuple(key, fc.integer()), { minLength: 400, maxLength: 400 });
+    return check(pairs, async (all) => {
+      const folding = job({ key: t.string, value: t.int, map, reduce: [sum, min, max, count, mean] });
+      const expected = grouped(all).map(([own, values]) => [own, ...inKernel(values)]);
+      expect(sortedRows((await runJob(folding, all)).rows)).toEqual(sortedRows(expected));
+    });
+  });
+
   test("distinctCount is refused where its own sort would change a result", () => {
     const spec = { key: t.tuple(t.int, t.int), value: t.int, map };
     expect(() => job({ ...spec, reduce: [joined, distinctCount] })).toThrow("input order");

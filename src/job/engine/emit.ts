@@ -95,8 +95,7 @@ export function shuffleEmitter(
   const counts = aggregate.cells.map((cell) => cell.start(0) === 1);
   return (key, value) => {
     const fits = isInt ? Number.isSafeInteger(value) : Number.isFinite(value);
-    if (!fits || typeof key !== "string" || !batch.addTally(key, value as number, counts))
-      emit(key, value);
+    if (!fits || typeof key !== "string" || !batch.addTally(key, value as number, counts)) emit(key, value);
   };
 }
 

@@ -81,7 +81,8 @@ export class RecordBatch implements Disposable {
     }
     bytes[lanes - 1] = 0;
     view.setInt32(start, (length + 1) * 0x1_01 + (counts.length << 19), true);
-    for (let lane = 0; lane < counts.length; lane++) view.setFloat64(lanes + 8 * lane, counts[lane] ? 1 : value, true);
+    for (let lane = 0; lane < counts.length; lane++)
+      view.setFloat64(lanes + 8 * lane, counts[lane] ? 1 : value, true);
     this.bytes = end;
     this.count++;
     return true;

@@ -11,7 +11,8 @@ const makers = new Map<string, RecordMaker>();
 function recordMaker(columns: readonly string[]): RecordMaker {
   const literal = columns.map((name, at) => `${JSON.stringify(name)}: values[${at}]`).join();
   // oxlint-disable-next-line no-implied-eval -- The names are quoted, so they stay text.
-  if (!makers.has(literal)) makers.set(literal, new Function("values", `return {${literal}};`) as RecordMaker);
+  if (!makers.has(literal))
+    makers.set(literal, new Function("values", `return {${literal}};`) as RecordMaker);
   return makers.get(literal)!;
 }
 
@@ -26,7 +27,8 @@ export interface PlainRows {
 export function plainRowReader({ layout, columns, parsers, isEscaped }: PlainRows): (row: string) => unknown {
   const { delimiter, names, positions } = layout;
   const columnAt = names.map((_, position) => positions.indexOf(position));
-  if (layout.isPadded || columnAt.filter((column) => column >= 0).length < columns.length) return () => undefined;
+  if (layout.isPadded || columnAt.filter((column) => column >= 0).length < columns.length)
+    return () => undefined;
   const toRecord = recordMaker(columns);
   const values: unknown[] = columns.map(() => undefined);
   const last = names.length - 1;

@@ -159,7 +159,11 @@ function isGap(text: string, fields: readonly string[], delimiter: string): bool
   return !text.includes('"') || (fields.length > 1 && text === fields.map(() => '""').join(delimiter));
 }
 
-function fieldsToRecord(table: Table, layout: Layout, parsers: readonly FieldParser[]): (fields: string[]) => unknown {
+function fieldsToRecord(
+  table: Table,
+  layout: Layout,
+  parsers: readonly FieldParser[],
+): (fields: string[]) => unknown {
   const { names, positions } = layout;
   const columns = Object.keys(table.columns!);
   const fewestFields = names.findLastIndex((name) => name !== "") + 1;

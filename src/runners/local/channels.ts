@@ -5,7 +5,14 @@ import { killGroup } from "../../base/process-group.ts";
 import { killTrees } from "../../base/process-tree.ts";
 import { setOrphanGuard } from "./orphan-guard.ts";
 import { TaskHost } from "./task-host.ts";
-import { CERTIFICATES, LOOKOUT_FD, MESSAGE_FD, WITHHELD_CERTIFICATES, type WorkerChannel, type WorkerMessage } from "./worker.ts";
+import {
+  CERTIFICATES,
+  LOOKOUT_FD,
+  MESSAGE_FD,
+  WITHHELD_CERTIFICATES,
+  type WorkerChannel,
+  type WorkerMessage,
+} from "./worker.ts";
 
 export type OpenChannel = (receive: (message: WorkerMessage) => void) => WorkerChannel;
 

@@ -4,7 +4,13 @@ import { setFlagsFromString } from "node:v8";
 import { killTrees } from "../../base/process-tree.ts";
 import { KIB } from "../../base/units.ts";
 import { TaskHost } from "./task-host.ts";
-import { CERTIFICATES, MESSAGE_FD, WITHHELD_CERTIFICATES, type WorkerMessage, type WorkerRequest } from "./worker.ts";
+import {
+  CERTIFICATES,
+  MESSAGE_FD,
+  WITHHELD_CERTIFICATES,
+  type WorkerMessage,
+  type WorkerRequest,
+} from "./worker.ts";
 
 const isTyped = process.argv.includes("typed");
 // Around scripts, JavaScript runs once a batch: optimising it costs a second and saves nothing. The kernel never
