@@ -14,13 +14,16 @@ vi.mock("node:fs", async (original) => {
   const real = await original<Record<string, unknown>>();
   const failing = ([name, call]: [string, unknown]) => {
     // `existsSync` cannot fail, and a failed close has closed the file.
-    if (!/Sync$|^f(data)?sync$/.test(name) || /^(exists|close)Sync$/.test(name)) return [name, call];
+    if (!/Sync$|^f(data)?sync$|^unlink$/.test(name) || /^(exists|close)Sync$/.test(name)) return [name, call];
     return [
       name,
       (...args: unknown[]) => {
         const isOnDisk = !/^\/(proc|sys)\b/.test(String(args[0]));
-        if (isOnDisk && ++disk.calls >= disk.failsAt && disk.calls <= disk.failsUntil)
-          throw Object.assign(new Error(`EIO: injected, ${name}`), { code: "EIO" });
+        if (isOnDisk && ++disk.calls >= disk.failsAt && disk.calls <= disk.failsUntil) {
+          const error = Object.assign(new Error(`EIO: injected, ${name}`), { code: "EIO" });
+          if (name === "unlink") return (args[1] as (error: Error) => void)(error);
+          throw error;
+        }
         // A real flush would only add time, since no power is cut.
         if (name.endsWith("sync")) return (args[1] as () => void)();
         return (call as (...args: unknown[]) => unknown)(...args);

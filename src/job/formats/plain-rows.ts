@@ -10,9 +10,10 @@ const makers = new Map<string, RecordMaker>();
 /** An object literal is made several times faster than an object that gets its properties one by one. */
 function recordMaker(columns: readonly string[]): RecordMaker {
   const literal = columns.map((name, at) => `${JSON.stringify(name)}: values[${at}]`).join();
-  // oxlint-disable-next-line no-implied-eval -- The names are quoted, so they stay text.
-  if (!makers.has(literal))
+  if (!makers.has(literal)) {
+    // oxlint-disable-next-line no-implied-eval -- The names are quoted, so they stay text.
     makers.set(literal, new Function("values", `return {${literal}};`) as RecordMaker);
+  }
   return makers.get(literal)!;
 }
 
