@@ -1,5 +1,5 @@
 // A finished job's counters, and what its tasks had to say.
-import { COUNTER, type CounterList, Counters } from "../../base/counters.ts";
+import { COUNTER, type CounterList } from "../../base/counters.ts";
 import { jobError } from "../../base/errors.ts";
 import { inParallel } from "../../base/parallel.ts";
 import type { Plan } from "../../plan/plan.ts";
@@ -12,17 +12,6 @@ import { PARALLEL_TRANSFERS, visibleEntries } from "./transfer.ts";
 
 /** Hadoop's groups that a local run lacks. They would pass for the user's own. */
 const CLUSTER_GROUPS = ["File System Counters", "Shuffle Errors"];
-
-/** As in a local run, a stage's counters are listed even at zero, and retries do not count as tasks. */
-export function startingCounters({ map, reduce, inherited }: Plan): Counters {
-  const counters = new Counters();
-  for (const counter of Object.values(COUNTER))
-    if (reduce || /^(Launched map|Map \w+ records|Bytes)/.test(counter[1])) counters.add(counter, 0);
-  counters.add(COUNTER.launchedMaps, map.splits.length);
-  if (reduce) counters.add(COUNTER.launchedReduces, reduce.shuffle.partitions);
-  counters.addAll(inherited?.counters ?? []);
-  return counters;
-}
 
 /** Of the counters that Hadoop's client printed, those that a local run has. */
 export function streamingCounters(printed: CounterList): CounterList {
@@ -51,9 +40,4 @@ export async function takeOutcomes({ map, reduce }: Plan, output: Location): Pro
   }
   await (await loadStorage(folder)).remove(folder, true);
   return outcomes.sort(({ attempt: a }, { attempt: b }) => a.stage.localeCompare(b.stage) || a.task - b.task);
-}
-
-export function checkLimit({ counterLimit }: Plan, counters: Counters): void {
-  if (counterLimit && counters.get(counterLimit.counter) > counterLimit.most)
-    throw jobError(counterLimit.message);
 }

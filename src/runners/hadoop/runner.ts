@@ -5,6 +5,7 @@ import { temporaryPath } from "../../plan/fetch.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { childOf } from "../../storage/location.ts";
 import { INTERRUPTED } from "../local/run-stage.ts";
+import { stepFolderName } from "../step-folder.ts";
 import { type ClientRequest, findClient } from "./client.ts";
 import { describeCluster, openCluster } from "./cluster.ts";
 import { type NodeRequest, type NodeRuntime, nodeRuntime } from "./node-runtime.ts";
@@ -84,8 +85,4 @@ export async function hadoopRunner(options: HadoopRunnerOptions): Promise<Runner
       }
     },
   };
-}
-
-function stepFolderName(number: number, name: string): string {
-  return `${String(number).padStart(2, "0")}-${name.replace(/[^\w-]+/g, "-").slice(0, 60)}`;
 }

@@ -1,9 +1,10 @@
 import { existsSync, rmSync, unlink } from "node:fs";
 import { join } from "node:path";
-import { COUNTER, type CounterList, Counters } from "../../base/counters.ts";
-import { jobError, toFailure } from "../../base/errors.ts";
+import type { CounterList, Counters } from "../../base/counters.ts";
+import { toFailure } from "../../base/errors.ts";
 import { MIB, formatCount, plural } from "../../base/units.ts";
 import type { RunOptions } from "../../plan/events.ts";
+import { checkLimit, startingCounters } from "../../plan/job-counters.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { type MapOutput, ShuffleIndex } from "../../shuffle/map-output.ts";
 import { diskPath } from "../../storage/disk-paths.ts";
@@ -68,7 +69,7 @@ export class JobRun {
     this.#local = committer instanceof LocalCommitter ? committer : undefined;
     this.#inputs = new InputWatch(plan.map.splits);
     this.#maps = mapTasks(plan.map, parts.cutFor);
-    this.#counters = initialCounters(plan);
+    this.#counters = startingCounters(plan);
   }
 
   /** Takes over the results of an earlier run, and says which. */
@@ -187,7 +188,7 @@ export class JobRun {
       this.#finished.delete(key);
       this.#parts.recorder?.noteTask(key);
     }
-    this.#counters = initialCounters(this.#parts.plan);
+    this.#counters = startingCounters(this.#parts.plan);
     for (const { result } of this.#finished.values()) this.#counters.addAll(result.counters);
   }
 
@@ -248,11 +249,9 @@ export class JobRun {
   /** Returns the folder of the attempt's output files, if that is on this machine. */
   #accept(finished: Finished): string | undefined {
     const { attempt, result } = finished;
-    const { counterLimit } = this.#parts.plan;
     this.#finished.set(keyOf(attempt.stage, attempt), finished);
     this.#counters.addAll(result.counters);
-    if (counterLimit && this.#counters.get(counterLimit.counter) > counterLimit.most)
-      throw jobError(counterLimit.message);
+    checkLimit(this.#parts.plan, this.#counters);
     return this.#local?.endAttempt(attemptId(attempt));
   }
 
@@ -271,21 +270,4 @@ function placementOf({ program, map, output }: Plan, tasks: readonly StageTask[]
 
 function bytesOf(tasks: readonly StageTask[]): number {
   return tasks.reduce((sum, task) => sum + task.bytes, 0);
-}
-
-/** Hadoop lists a stage's counters even when they stay at zero. */
-function initialCounters({ map, reduce, inherited }: Plan): Counters {
-  const counters = new Counters();
-  const mapOnly = [
-    COUNTER.launchedMaps,
-    COUNTER.mapInputRecords,
-    COUNTER.mapOutputRecords,
-    COUNTER.bytesRead,
-    COUNTER.bytesWritten,
-  ];
-  for (const name of reduce ? Object.values(COUNTER) : mapOnly) counters.add(name, 0);
-  counters.add(COUNTER.launchedMaps, map.splits.length);
-  if (reduce) counters.add(COUNTER.launchedReduces, reduce.shuffle.partitions);
-  counters.addAll(inherited?.counters ?? []);
-  return counters;
 }

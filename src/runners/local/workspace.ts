@@ -3,6 +3,7 @@ import type { Workspace } from "../../plan/events.ts";
 import { diskPath } from "../../storage/disk-paths.ts";
 import { clearStaging } from "../../storage/local-leftovers.ts";
 import { localLocation } from "../../storage/location.ts";
+import { stepFolderName } from "../step-folder.ts";
 import { isOnDisk } from "./input-watch.ts";
 import type { Scratch } from "./scratch.ts";
 
@@ -15,13 +16,7 @@ export function localWorkspace(scratch: Scratch): Workspace {
   return {
     localFolder,
     bundlesPackages: false,
-    newStepFolder: (name) =>
-      localLocation(
-        join(
-          localFolder,
-          `${String(++steps).padStart(2, "0")}-${name.replace(/[^\w-]+/g, "-").slice(0, 60)}`,
-        ),
-      ),
+    newStepFolder: (name) => localLocation(join(localFolder, stepFolderName(++steps, name))),
     close: (succeeded) => scratch.close(succeeded),
   };
 }
