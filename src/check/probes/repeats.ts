@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { contrast } from "../contrast.ts";
 import { differenceOf } from "../difference.ts";
 import type { Baseline, Contrast, Suspicion, Variant } from "./probe.ts";
@@ -16,6 +17,8 @@ export async function findNondeterminism(
   const second = await baseline.lab.run(pieces, schedule, { isRetry: true });
   if (!differenceOf(first, second)) return undefined;
   const twin = { label: "", schedule, isRetry: true };
+  // Twins that fell on either side of a tick would make a clock look like chance.
+  await setTimeout(CLOCK_TICK_MS - (Date.now() % CLOCK_TICK_MS));
   const mayBeClock = !(await contrast(baseline.lab, pieces, [twin, twin]));
   const variants: [Variant, Variant] = [
     { label: "One attempt", schedule },
