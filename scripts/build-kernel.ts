@@ -7,9 +7,9 @@ import binaryen from "assemblyscript/binaryen";
 const INLINE_SIZE = 420;
 
 /** Warnings 112 and 201 are about passing vectors to a host and about 64-bit memory; we do neither.
- * 24 MiB serve a small job without growing, which would start a garbage collection. */
+ * 6 MiB serve a small job. More, or growing, would start a garbage collection. */
 const COMPILER_FLAGS =
-  "-O3 --noAssert --debug --enable simd --runtime stub --initialMemory 384 --disableWarning 112 --disableWarning 201".split(
+  "-O3 --noAssert --debug --enable simd --runtime stub --initialMemory 96 --disableWarning 112 --disableWarning 201".split(
     " ",
   );
 

@@ -57,7 +57,7 @@ saveCodeCache();
 /** The CLI as src/cli/launcher.ts wants it. esbuild escapes all but the characters of regular expressions. */
 async function buildMain(): Promise<void> {
   const entryPoints = ["src/cli/main.ts"];
-  const { outputFiles } = await build({ ...PROGRAM, entryPoints, minifyWhitespace: true, write: false });
+  const { outputFiles } = await build({ ...PROGRAM, entryPoints, minify: true, write: false });
   const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
   const body = outputFiles[0]!.text.replace(/[\u0080-\uffff]/g, escape);
   writeFileSync("dist/main.js", `(function (require, __dirname) {${body}})`);

@@ -3,10 +3,10 @@ import type { Configuration } from "../config/configuration.ts";
 import { MAX_MERGE_FACTOR, type ShuffleSpec } from "../shuffle/spec.ts";
 
 const MAX_REDUCERS = 100_000;
-/** A small buffer sorts within the processor's cache; a large input needs a larger one to merge in one pass. */
+/** A small buffer sorts within the processor's cache; a larger one leaves fewer runs, which merge faster. */
 const SMALLEST_SORT_BYTES = 6 * MIB;
 const LARGEST_SORT_BYTES = 24 * MIB;
-const RUNS_WANTED = 192;
+const RUNS_WANTED = 64;
 /** With many partitions a larger buffer keeps runs from becoming crumbs. */
 const SORT_BYTES_PER_PARTITION = 32 * KIB;
 

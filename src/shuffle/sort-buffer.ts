@@ -5,6 +5,8 @@ import type { ShuffleSpec } from "./spec.ts";
 
 const ENTRY_BYTES = 16;
 const SMALLEST_RECORD_BYTES = 4;
+/** No more fit in a buffer that has not grown. */
+const FEW_RECORDS = BATCH_BYTES / (2 * ENTRY_BYTES);
 
 /** The most memory that a buffer touches: the sort needs a spare copy of the entries. */
 export function sortMemoryBytes(sortBytes: number): number {
@@ -35,7 +37,7 @@ export class SortBuffer implements Disposable {
   constructor(kernel: Kernel, spec: ShuffleSpec) {
     this.#kernel = kernel;
     this.#spec = spec;
-    this.#memory = new Region(kernel, sortMemoryBytes(spec.sortBytes) + 4 * ENTRY_BYTES);
+    this.#memory = new Region(kernel, BATCH_BYTES);
     this.#keyScratch = new Region(kernel, 0);
     this.#start = this.#memory.start;
   }
@@ -76,7 +78,10 @@ export class SortBuffer implements Disposable {
     const spare = entries + this.#count * ENTRY_BYTES;
     using ends = new Region(kernel, 4 * partitions);
     using table = partitionerTable(kernel, partitioner);
-    using stack = new Region(kernel, this.#spec.sortBytes / 2 + 16);
+    using stack = new Region(
+      kernel,
+      this.#count < FEW_RECORDS ? 8 * FEW_RECORDS + 16 : this.#spec.sortBytes / 2 + 16,
+    );
     using out = new Region(kernel, BATCH_BYTES);
 
     const [start, end, kind] = [this.#start, this.#start + this.#bytes, PARTITIONER_KINDS[partitioner.kind]];
@@ -109,6 +114,12 @@ export class SortBuffer implements Disposable {
   }
 
   #copy({ start, end, count }: Records): void {
+    // It starts small, and grows once.
+    if (this.#bytes + end - start + 2 * ENTRY_BYTES * (this.#count + count + 1) > this.#memory.capacity)
+      this.#start = this.#memory.reserve(
+        sortMemoryBytes(this.#spec.sortBytes) + 4 * ENTRY_BYTES,
+        this.#bytes,
+      );
     this.#kernel.bytes.copyWithin(this.#start + this.#bytes, start, end);
     this.#bytes += end - start;
     this.#count += count;

@@ -1,4 +1,4 @@
-import { existsSync, rmSync, unlink } from "node:fs";
+import { existsSync, readdirSync, rmSync, unlink } from "node:fs";
 import { join } from "node:path";
 import type { CounterList, Counters } from "../../base/counters.ts";
 import { toFailure } from "../../base/errors.ts";
@@ -9,7 +9,7 @@ import type { Plan } from "../../plan/plan.ts";
 import { type MapOutput, ShuffleIndex } from "../../shuffle/map-output.ts";
 import { diskPath } from "../../storage/disk-paths.ts";
 import { LocalCommitter } from "../../storage/local-committer.ts";
-import { unfailing } from "../../storage/local-leftovers.ts";
+import { removeTree, unfailing } from "../../storage/local-leftovers.ts";
 import { childOf, displayed } from "../../storage/location.ts";
 import type { Committer } from "../../storage/storage.ts";
 import { type AttemptName, type Stage, attemptId, partName } from "../../task/attempt-name.ts";
@@ -119,10 +119,16 @@ export class JobRun {
     return this.#counters.list();
   }
 
-  /** Side by side: freeing a gigabyte of cached pages can take a core half a second. */
-  async removeSpills(): Promise<void> {
+  /** Spills go side by side: freeing a gigabyte of cached pages can take a core half a second. */
+  async removeTaskFiles(): Promise<void> {
     const outputs = [...this.#finished.values()].flatMap(({ result }) => result.mapOutput ?? []);
-    await Promise.all(outputs.map(({ file }) => new Promise((resolve) => unlink(file, resolve))));
+    const spills = outputs.map(({ file }) => new Promise((resolve) => unlink(file, resolve)));
+    const folder = this.#parts.scratchFolder;
+    unfailing(() => {
+      for (const name of readdirSync(folder))
+        if (/^(worker|pipe)-/.test(name)) removeTree(join(folder, name));
+    });
+    await Promise.all(spills);
   }
 
   #outputOf(map: StageTask): MapOutput {

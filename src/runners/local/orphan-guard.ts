@@ -4,7 +4,7 @@ import { spawn } from "node:child_process";
 import type { Socket } from "node:net";
 
 /** Starting the shell takes milliseconds, which a job whose scripts are over sooner need not pay. */
-const DELAY_MS = 25;
+const DELAY_MS = 50;
 const GUARD = `while read -r line; do groups=$line; done
 for group in $groups; do kill -s KILL -- "-$group"; pkill -KILL -s "$group"; done`;
 

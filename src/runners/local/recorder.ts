@@ -6,7 +6,7 @@ import type { Header } from "./resume/journal.ts";
 import type { Scratch } from "./scratch.ts";
 
 /** A job that is over sooner pays nothing for the chance to be resumed. */
-const DELAY_MS = 100;
+const DELAY_MS = 250;
 
 export interface Recording {
   readonly scratch: Scratch;

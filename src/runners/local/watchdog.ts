@@ -38,15 +38,17 @@ let lookedMs = 0;
 export function watch(attempt: Watched): Disposable {
   watched.set(attempt, 0);
   if (!timer) [timer, lookedMs] = [setInterval(look, LOOK_EVERY_MS).unref(), Date.now()];
-  return { [Symbol.dispose]: () => void watched.delete(attempt) };
+  return {
+    [Symbol.dispose]() {
+      watched.delete(attempt);
+      if (watched.size > 0) return;
+      clearInterval(timer);
+      timer = undefined;
+    },
+  };
 }
 
 function look(): void {
-  if (watched.size === 0) {
-    clearInterval(timer);
-    timer = undefined;
-    return;
-  }
   const elapsedMs = Math.min(Math.max(Date.now() - lookedMs, 0), LONGEST_GAP_MS);
   lookedMs = Date.now();
   table.refresh();
