@@ -8,7 +8,7 @@ type RecordMaker = (values: readonly unknown[]) => unknown;
 const makers = new Map<string, RecordMaker>();
 
 /** An object literal is made several times faster than an object that gets its properties one by one. */
-function recordMaker(columns: readonly string[]): RecordMaker {
+export function recordMaker(columns: readonly string[]): RecordMaker {
   const literal = columns.map((name, at) => `${JSON.stringify(name)}: values[${at}]`).join();
   if (!makers.has(literal)) {
     // oxlint-disable-next-line no-implied-eval -- The names are quoted, so they stay text.

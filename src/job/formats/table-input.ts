@@ -10,7 +10,7 @@ import { type FieldParser, type Spelling, fieldParser } from "./field-parser.ts"
 import type { InputFormat, RecordSplit } from "./format.ts";
 import { textStarts } from "./lines.ts";
 import { PIECE_BYTES, readPieces } from "./pieces.ts";
-import { plainRowReader } from "./plain-rows.ts";
+import { plainRowReader, recordMaker } from "./plain-rows.ts";
 import { isCompressed, splitsAt } from "./splits.ts";
 import { type Dialect, type Layout, findLayout, framingOf, looseName } from "./table-layout.ts";
 import { SKIP, readText } from "./text-cursor.ts";
@@ -167,17 +167,18 @@ function fieldsToRecord(
   const { names, positions } = layout;
   const columns = Object.keys(table.columns!);
   const fewestFields = names.findLastIndex((name) => name !== "") + 1;
+  const toRecord = recordMaker(columns);
+  const values: unknown[] = columns.map(() => undefined);
   return (fields) => {
     if (fields.length < fewestFields || fields.length > names.length) throw wrongWidth(table, layout, fields);
-    const record: Record<string, unknown> = {};
     let at = 0;
     try {
-      for (; at < columns.length; at++) record[columns[at]!] = parsers[at]!(fields[positions[at]!] ?? "");
+      for (; at < columns.length; at++) values[at] = parsers[at]!(fields[positions[at]!] ?? "");
     } catch (error) {
       if (!(error instanceof HowdahError)) throw error;
       throw new HowdahError({ ...error.failure, message: `In the column ${columns[at]}: ${error.message}` });
     }
-    return record;
+    return toRecord(values);
   };
 }
 
