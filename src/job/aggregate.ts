@@ -74,7 +74,7 @@ export function planAggregate(folds: Folds<unknown>, valueType: Type<unknown>): 
   }
   const members = given.map((fold) => planMember(fold, picked(fold, valueType)));
   const cells = members.flatMap((member) => member.cells);
-  const lanes = cells.flatMap((cell) => cell.operation ?? []);
+  const lanes = cells.map((cell) => cell.operation).filter((operation) => operation !== undefined);
 
   return {
     cells,

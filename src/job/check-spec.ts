@@ -18,6 +18,9 @@ export const SHARED_PROPERTIES = [
   "outputs",
 ];
 
+/** Formats hold no state, and a job is defined again for each small file. */
+const defaults: { input?: unknown; output?: unknown } = {};
+
 function wrong(name: string, value: unknown, wanted: string): TypeError {
   return new TypeError(`${name} is ${show(value)}, but must be ${wanted}.`);
 }
@@ -50,7 +53,7 @@ export function optionalFunctionOf(spec: Spec, name: string): UserFunction | und
 }
 
 export function sourceOf(name: string, spec: Spec, value: Type<unknown> | undefined): Source {
-  const format = (spec.input ?? lines()) as InputFormat<unknown>;
+  const format = (spec.input ?? (defaults.input ??= lines())) as InputFormat<unknown>;
   if (typeof format.cut !== "function")
     throw wrong("input", format, "an input format, such as lines() or csv({ columns })");
   return { name, format, value, map: functionOf(spec, "map") };
@@ -86,7 +89,7 @@ export function sharedParts(spec: Spec): Omit<Definition, "sources"> {
     totalOrder: spec.totalOrder === true,
     setup: optionalFunctionOf(spec, "setup"),
     cleanup: optionalFunctionOf(spec, "cleanup"),
-    output: outputOf("output", spec.output ?? tsv()),
+    output: outputOf("output", spec.output ?? (defaults.output ??= tsv())),
     outputs: Object.fromEntries(named.map(([name, format]) => [name, outputOf(`outputs.${name}`, format)])),
   };
 }

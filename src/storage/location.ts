@@ -124,6 +124,9 @@ export function displayed(location: Location): string {
   if (!isLocal(location)) return location;
   const path = localPath(location);
   if (plainRoot !== DISK) return `file://${path}`;
-  const relative = posix.relative(process.cwd(), path);
+  const folder = process.cwd();
+  // Most of a job's files are far from it, and posix.relative is slow to say so.
+  if (!path.startsWith(folder)) return path;
+  const relative = posix.relative(folder, path);
   return relative.startsWith("..") ? path : relative || ".";
 }

@@ -51,7 +51,6 @@ export async function runTask(
     countingSink(storageOf(folder).create(childOf(folder, name), range), counters);
   using progress = new Progress(environment);
   const context: TaskContext = {
-    ...environment,
     attempt,
     counters,
     outputFolder,
@@ -60,6 +59,8 @@ export async function runTask(
     openSplit: ({ file, start, length }) => storageOf(file).open(file, start, start + length),
     createFile: (name) => create(outputFolder, name),
     createPart: (extension = "") => create(outputFolder, partName(attempt) + extension),
+    // Last: after a leading spread V8 gives each context a new shape, which discards optimised code.
+    ...environment,
   };
   const program = await loadProgram(context);
   const file = join(environment.scratchFolder, attemptId(attempt));

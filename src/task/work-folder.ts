@@ -31,6 +31,9 @@ export class WorkFolder {
   readonly #shipped: readonly ShippedFile[];
   /** The fingerprint of each copy and of each folder that holds one. */
   readonly #known = new Map<string, string>();
+  readonly #listings = new Map<string, string[]>();
+  /** In whole seconds, which every file system keeps. */
+  readonly #listedDate = new Date((Math.floor(Date.now() / 1000) - 2) * 1000);
 
   constructor(path: string, shipped: readonly ShippedFile[]) {
     this.path = path;
@@ -62,8 +65,18 @@ export class WorkFolder {
       rmSync(path, { recursive: true, force: true });
       return 0;
     }
-    const inside = stats.isDirectory() ? readdirSync(path) : [];
+    const inside = stats.isDirectory() ? this.#list(path, stats) : [];
     return inside.reduce((count, name) => count + this.#removeChanges(join(path, name)), 1);
+  }
+
+  /** A listing costs several times a stat, so it is kept for as long as the folder keeps an old date. */
+  #list(folder: string, { mtimeMs }: Stats): string[] {
+    const kept = this.#listings.get(folder);
+    if (kept && mtimeMs === this.#listedDate.getTime()) return kept;
+    utimesSync(folder, this.#listedDate, this.#listedDate);
+    const names = readdirSync(folder);
+    this.#listings.set(folder, names);
+    return names;
   }
 
   #makeFolder(path: string): void {

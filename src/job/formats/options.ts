@@ -29,13 +29,13 @@ export function extensionOf({ compress }: CompressOptions): string | undefined {
 
 /** A job runs without its types being checked, and a misspelt option must not change its result in silence. */
 export function checkOptions(format: string, options: unknown, rules: OptionRules): void {
-  const known = `Its options are ${Object.keys(rules).join(", ")}.`;
+  const known = (): string => `Its options are ${Object.keys(rules).join(", ")}.`;
   if (typeof options !== "object" || options === null) {
-    throw usageError(`${format}() takes an object of options, but was given ${show(options)}.`, known);
+    throw usageError(`${format}() takes an object of options, but was given ${show(options)}.`, known());
   }
   for (const [name, value] of Object.entries(options)) {
     const rule = rules[name];
-    if (!rule) throw usageError(`${format}() has no option ${show(name)}.`, known);
+    if (!rule) throw usageError(`${format}() has no option ${show(name)}.`, known());
     if (value === undefined || rule === "any" || fits(value, rule)) continue;
     throw usageError(
       `The option ${name} of ${format}() cannot be ${show(value)}.`,

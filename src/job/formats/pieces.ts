@@ -38,6 +38,9 @@ export interface Piece {
   readonly offset: number;
 }
 
+/** The first buffer of the last reader to finish. A new one for each small file costs more than reading it. */
+let spareStore: Buffer<ArrayBuffer> | undefined;
+
 /**
  * Yields the pieces of each read together, since a turn of the awaits around it costs as much as many records.
  * `start` is the offset of the source's first byte. A byte order mark at offset 0 is left out.
@@ -49,7 +52,9 @@ export async function* readPieces(
   pieceBytes = PIECE_BYTES,
 ): AsyncGenerator<Piece[]> {
   let readBytes = pieceBytes + BOM.length;
-  let store = Buffer.allocUnsafeSlow(readBytes);
+  const firstStore = spareStore?.length === readBytes ? spareStore : Buffer.allocUnsafeSlow(readBytes);
+  spareStore = undefined;
+  let store = firstStore;
   let offset = start;
   let length = 0;
   for (;;) {
@@ -75,12 +80,13 @@ export async function* readPieces(
       end += bytes.length;
     }
     if (pieces.length > 0) yield pieces;
-    if (isLast) return;
+    if (isLast) break;
     store.copyWithin(0, end, length);
     offset += end;
     length -= end;
     readBytes = PIECES_PER_READ * pieceBytes + BOM.length;
   }
+  spareStore = firstStore;
 }
 
 function firstPieceBytes(bytes: Buffer, framing: Framing, pieceBytes: number, isLast: boolean): number {

@@ -8,7 +8,7 @@ import { show } from "../types/type.ts";
 import { csvFields, csvFraming } from "./csv-text.ts";
 import { Encoding } from "./encoding.ts";
 import { type Framing, LINES } from "./pieces.ts";
-import { openDecoded } from "./splits.ts";
+import { isCompressed, openDecoded } from "./splits.ts";
 import { readText } from "./text-cursor.ts";
 
 /** The header must end within this much of a file. */
@@ -108,12 +108,12 @@ export async function findLayout(
       const names = row.cells.map((cell) => cell.trim());
       const isPadded = names.length > 1 && row.cells.slice(1).every((cell) => cell.startsWith(" "));
       return {
-        ...dialect,
         topRows: row.count,
         headerOffset: row.offset,
         names,
         positions: matches.map(([at]) => at!),
         isPadded,
+        ...dialect,
       };
     }
   }
@@ -139,15 +139,17 @@ function positionsOf(column: string, cells: readonly string[]): number[] {
   const where = (test: (cell: string) => boolean): number[] =>
     cells.flatMap((cell, at) => (test(cell) ? [at] : []));
   const exact = where((cell) => cell.trim() === column);
+  if (exact.length > 0) return exact;
   const loose = looseName(column);
-  return exact.length > 0 ? exact : where((cell) => looseName(cell) === loose);
+  return where((cell) => looseName(cell) === loose);
 }
 
 /** The first whole lines, in an encoding that keeps ASCII as it is. */
 async function readHead(file: FileInfo, encoding: Encoding): Promise<Buffer> {
   await using source = await openDecoded(file);
   await using converted = encoding.hidesAscii ? encoding.toUtf8(source) : undefined;
-  const head = Buffer.allocUnsafe(HEAD_BYTES);
+  const isSizeKnown = !converted && !isCompressed(file);
+  const head = Buffer.allocUnsafe(isSizeKnown ? Math.min(file.bytes, HEAD_BYTES) : HEAD_BYTES);
   const length = await readFully(converted ?? source, () => head);
   const whole = length < HEAD_BYTES ? length : LINES.wholeBytes(head);
   if (whole > 0 || length === 0) return head.subarray(0, whole);
@@ -166,8 +168,9 @@ async function* topRows(
   async function* chunks(): AsyncGenerator<Buffer> {
     yield head;
   }
+  const style = { formulaGuard: true, ...dialect };
   const parse = (text: string): string[] =>
-    dialect.isQuoted ? csvFields(text, { ...dialect, formulaGuard: true }) : text.split(dialect.delimiter);
+    dialect.isQuoted ? csvFields(text, style) : text.split(dialect.delimiter);
   let count = 0;
   let left = MAX_TITLE_ROWS;
   for await (const cursor of readText(sourceOfChunks(chunks()), 0, {

@@ -74,6 +74,8 @@ const RULES = {
   missing: "array",
   ...COMPRESS_RULE,
 };
+const CSV_RULES = { ...RULES, delimiter: "string", formulaGuard: "boolean" };
+const TSV_RULES = { ...RULES, unescape: "boolean", quotes: "boolean" };
 
 const quoted = (delimiter: string): Dialect => ({ delimiter, isQuoted: true });
 
@@ -89,7 +91,7 @@ export function csv<const Of extends Columns>(
 ): TableFormat<Of>;
 export function csv(options?: CsvOptions): InputFormat<string[]> & OutputFormat<Field[], string[]>;
 export function csv(options: CsvOptions & { readonly columns?: Columns } = {}): AnyTable {
-  checkOptions("csv", options, { ...RULES, delimiter: "string", formulaGuard: "boolean" });
+  checkOptions("csv", options, CSV_RULES);
   const { delimiter, columns, formulaGuard = true } = options;
   if (delimiter !== undefined && (!/^[\0-\x7f]+$/.test(delimiter) || /["\r\n]/.test(delimiter))) {
     throw usageError(
@@ -112,7 +114,7 @@ export function tsv<const Of extends Columns>(
 ): TableFormat<Of>;
 export function tsv(options?: TsvOptions): InputFormat<string[]> & OutputFormat<Field[], string>;
 export function tsv(options: TsvOptions & { readonly columns?: Columns } = {}): AnyTable {
-  checkOptions("tsv", options, { ...RULES, unescape: "boolean", quotes: "boolean" });
+  checkOptions("tsv", options, TSV_RULES);
   const { quotes, unescape = false } = options;
   const others = options.columns && quotes !== false ? ["\t", ",", ";", "|"].map(quoted) : [];
   const format = tableFormat(options, {
@@ -131,13 +133,14 @@ function tableFormat(
   const { columns, header: hasHeader = columns !== undefined, decimal, dateOrder, missing } = options;
   if (columns) checkColumns(columns, hasHeader);
   const encoding = new Encoding(options.encoding);
-  const table = { ...syntax, columns, hasHeader, encoding, decimal, dateOrder, missing, isOwn: false };
+  // A spread with new properties after it is many times slower, and this runs for each small file.
+  const table = { columns, hasHeader, encoding, decimal, dateOrder, missing, isOwn: false, ...syntax };
   const written = { ...table, hasHeader: hasHeader && columns !== undefined };
   return {
-    ...tableInput(table),
     codec: extensionOf(options),
     start: (append) => startTable(written, append),
     reader: tableInput({ ...written, missing: [], isEscaped: true, isOwn: true }),
+    ...tableInput(table),
   };
 }
 

@@ -19,14 +19,18 @@ export interface Evaluated {
 
 type Evaluate = (howdah: unknown, require: (name: string) => unknown) => Promise<unknown>;
 
+/** By job file. Making one takes longer than evaluating most jobs. */
+const requires = new Map<string, NodeJS.Require>();
+
 export async function evaluate({ path, entry }: Bundle, launchFolder: string): Promise<Evaluated> {
   const defined: unknown[] = [];
   const recording =
     (define: (spec: never) => unknown) =>
     (spec: never): unknown =>
       defined[defined.push(define(spec)) - 1];
-  const howdah = { ...api, job: recording(api.job), join: recording(api.join) };
-  const require = createRequire(entry);
+  const howdah = { __proto__: api, job: recording(api.job), join: recording(api.join) };
+  if (!requires.has(entry)) requires.set(entry, createRequire(entry));
+  const require = requires.get(entry)!;
   process.setSourceMapsEnabled(true);
   try {
     const exported = await (require(path) as Evaluate)(howdah, require);
