@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.net.URI;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import org.apache.hadoop.fs.BlockLocation;
 import org.apache.hadoop.fs.FSDataInputStream;
@@ -39,7 +40,8 @@ import org.apache.hadoop.mapreduce.security.TokenCache;
  * START and LENGTH count bytes, in decimal. URI is percent-encoded and is no glob; without a scheme it
  * is on the default file system. If LENGTH is 0 it is not opened, and may be empty. NOTE is for the
  * task alone: any text without CR or LF. Hadoop numbers tasks by size, so the split's own number
- * belongs there.
+ * belongs there. For a task that reads several ranges, START, LENGTH and URI are lists with a space
+ * between items. The ranges' bytes come in that order, and no record holds bytes of two.
  *
  * <p>With {@code -io rawbytes} the mapper reads records of the form
  * {@code int32be(key length) key int32be(value length) value}:
@@ -49,7 +51,7 @@ import org.apache.hadoop.mapreduce.security.TokenCache;
  * others: key = empty                             value = the next 1 to 65,536 bytes of the range
  * </pre>
  *
- * If START is above 0 and at most {@code howdah.count.lines.within}, the first value is instead the number
+ * If the first START is above 0 and at most {@code howdah.count.lines.within}, the first value is instead the number
  * of LFs before START, in decimal.
  *
  * <p>If the file ends before the range does, the attempt fails, but the mapper first sees a plain end of input.
@@ -72,9 +74,9 @@ public final class RangeInputFormat implements InputFormat<BytesWritable, BytesW
       }
       for (String line = lines.readLine(); line != null; line = lines.readLine()) {
         try {
-          Range range = parse(line, manifest, job);
-          splits.add(range);
-          files.add(range.getPath());
+          List<FileSplit> parts = partsOf(line, manifest);
+          splits.add(locate(line, parts, job));
+          for (FileSplit part : parts) files.add(part.getPath());
         } catch (IllegalArgumentException cause) {
           throw new IOException(manifest + ", line " + (splits.size() + 2) + ": " + cause.getMessage(), cause);
         }
@@ -85,16 +87,40 @@ public final class RangeInputFormat implements InputFormat<BytesWritable, BytesW
     return splits.toArray(new InputSplit[0]);
   }
 
-  private static Range parse(String line, Path manifest, JobConf job) throws IOException {
+  /** An empty range gets the path `unopened`. */
+  private static List<FileSplit> partsOf(String line, Path unopened) {
     String[] fields = line.split("\t", 4);
     if (fields.length < 4) throw new IllegalArgumentException("expected START, LENGTH, URI and NOTE");
-    long start = Long.parseLong(fields[0]);
-    long length = Long.parseLong(fields[1]);
-    if (start < 0 || length < 0) throw new IllegalArgumentException("START or LENGTH is negative");
-    if (length == 0) return new Range(line, manifest, 0, 0, new String[0]);
-    Path file = new Path(URI.create(fields[2]));
-    BlockLocation[] blocks = file.getFileSystem(job).getFileBlockLocations(file, start + length / 2, 1);
-    return new Range(line, file, start, length, blocks.length == 0 ? new String[0] : blocks[0].getHosts());
+    String[] starts = fields[0].split(" ", -1);
+    String[] lengths = fields[1].split(" ", -1);
+    String[] uris = fields[2].split(" ", -1);
+    if (lengths.length != starts.length || uris.length != starts.length) {
+      throw new IllegalArgumentException("START, LENGTH and URI differ in their number of items");
+    }
+    List<FileSplit> parts = new ArrayList<>();
+    for (int at = 0; at < starts.length; at++) {
+      long start = Long.parseLong(starts[at]);
+      long length = Long.parseLong(lengths[at]);
+      if (start < 0 || length < 0) throw new IllegalArgumentException("START or LENGTH is negative");
+      Path file = length == 0 ? unopened : new Path(URI.create(uris[at]));
+      parts.add(new FileSplit(file, length == 0 ? 0 : start, length, new String[0]));
+    }
+    return parts;
+  }
+
+  /** The task is as long as all its parts, and runs near the first. */
+  private static Range locate(String line, List<FileSplit> parts, JobConf job) throws IOException {
+    long length = 0;
+    for (FileSplit part : parts) length += part.getLength();
+    FileSplit first = parts.get(0);
+    Path file = first.getPath();
+    String[] hosts = new String[0];
+    if (first.getLength() > 0) {
+      long middle = first.getStart() + first.getLength() / 2;
+      BlockLocation[] blocks = file.getFileSystem(job).getFileBlockLocations(file, middle, 1);
+      if (blocks.length > 0) hosts = blocks[0].getHosts();
+    }
+    return new Range(line, file, first.getStart(), length, hosts);
   }
 
   @Override
@@ -130,17 +156,30 @@ public final class RangeInputFormat implements InputFormat<BytesWritable, BytesW
 
   private static final class RangeReader implements RecordReader<BytesWritable, BytesWritable> {
     private final Range range;
-    private final FSDataInputStream in;
+    private final JobConf job;
+    private final Iterator<FileSplit> parts;
     private final boolean countsLines;
+    private FileSplit part;
+    private FSDataInputStream in;
+    private long leftInPart;
     private boolean sentLine;
     private long sentBytes;
 
     RangeReader(Range range, JobConf job) throws IOException {
       this.range = range;
-      in = range.getLength() == 0 ? null : range.getPath().getFileSystem(job).open(range.getPath());
+      this.job = job;
+      parts = partsOf(range.line.toString(), range.getPath()).iterator();
       long start = range.getStart();
       countsLines = start > 0 && start <= job.getLong("howdah.count.lines.within", 0);
-      if (in != null && !countsLines) in.seek(start);
+      openNextPart(countsLines);
+    }
+
+    private void openNextPart(boolean staysAtTop) throws IOException {
+      close();
+      part = parts.next();
+      leftInPart = part.getLength();
+      in = leftInPart == 0 ? null : part.getPath().getFileSystem(job).open(part.getPath());
+      if (in != null && !staysAtTop) in.seek(part.getStart());
     }
 
     /** Leaves the stream at the range's start. */
@@ -164,16 +203,18 @@ public final class RangeInputFormat implements InputFormat<BytesWritable, BytesW
         sentLine = true;
         return true;
       }
-      int size = (int) Math.min(CHUNK_BYTES, range.getLength() - sentBytes);
+      while (leftInPart == 0 && parts.hasNext()) openNextPart(false);
+      int size = (int) Math.min(CHUNK_BYTES, leftInPart);
       if (size == 0) return false;
       key.setSize(0);
       value.setSize(size);
       try {
         in.readFully(value.getBytes(), 0, size);
       } catch (EOFException cause) {
-        long end = range.getStart() + range.getLength();
-        throw new IOException(range.getPath() + " ends before byte " + end + ": it changed after planning", cause);
+        long end = part.getStart() + part.getLength();
+        throw new IOException(part.getPath() + " ends before byte " + end + ": it changed after planning", cause);
       }
+      leftInPart -= size;
       sentBytes += size;
       return true;
     }
