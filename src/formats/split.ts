@@ -1,3 +1,5 @@
+import { formatCount } from "../base/units.ts";
+import { displayed } from "../storage/location.ts";
 import type { Location } from "../storage/storage.ts";
 
 /** A range of a file. Which records belong to it is for the input format to say. */
@@ -10,4 +12,13 @@ export interface Split {
   readonly parts?: readonly Split[];
   /** For a job that reads its files in several ways: the number of this one's way. Absent means 0. */
   readonly source?: number;
+}
+
+export const rangesOf = (split: Split): readonly Split[] => split.parts ?? [split];
+
+/** The split's file as a message names it, when it is not known which of several is meant. */
+export function displayedFiles({ file, parts = [] }: Split): string {
+  return (
+    displayed(file) + (parts.length > 1 ? ` or another of the task's ${formatCount(parts.length)} files` : "")
+  );
 }

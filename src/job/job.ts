@@ -47,9 +47,9 @@ export interface SharedSpec<K, V, Row extends readonly unknown[], Out, Named> {
   readonly output?: OutputFormat<Row, Out>;
   /** Further outputs, each in a subfolder of its name. */
   readonly outputs?: Named;
-  /** Runs before each task's first record. The job's file is evaluated afresh for each task. */
+  /** Runs before the first record of each split or partition. The job's file is evaluated afresh for each. */
   setup?(context: NoInfer<MapContext<K, V, Row, Named> | ReduceContext<Row, Named>>): Done;
-  /** Runs after each task's last record, and may still emit or write. */
+  /** Runs after the last record of each split or partition, and may still emit or write. */
   cleanup?(context: NoInfer<MapContext<K, V, Row, Named> | ReduceContext<Row, Named>>): Done;
 }
 
@@ -157,7 +157,8 @@ function define(spec: Spec): Definition {
     throw new TypeError(
       "distinctCount sorts a group by its values, so it cannot go with groupBy. Shorten the key.",
     );
-  return { ...sharedParts(spec), sources, key, partition, ...reduction };
+  // A spread with new properties after it is many times slower, and this runs for each small file.
+  return Object.assign(sharedParts(spec), { sources, key, partition }, reduction);
 }
 
 function defineReduction(

@@ -33,6 +33,8 @@ export interface TypedSplit extends RecordSplit {
   readonly input: string;
   /** The file as messages name it. */
   readonly shown: string;
+  /** Its place among the job's splits, which user code knows as `task`. Packed files share a task, but not this. */
+  readonly number?: number;
   /** In a sample, how many times its own size it stands for. */
   readonly weight?: number;
 }

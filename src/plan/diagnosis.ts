@@ -1,6 +1,7 @@
 import { COUNTER, type CounterName, Counters } from "../base/counters.ts";
 import { MIB, formatBytes, plural } from "../base/units.ts";
 import { codecOf } from "../codecs/codec.ts";
+import { rangesOf } from "../formats/split.ts";
 import type { HotKey } from "../shuffle/hot-keys.ts";
 import { displayed } from "../storage/location.ts";
 import type { JobEvent } from "./events.ts";
@@ -106,12 +107,15 @@ function emptyOutput({ plan, count }: FinishedRun): string | undefined {
 function silentInput({ plan, mapped, count }: FinishedRun): string | undefined {
   if (!plan.reduce || isPreparing(plan) || count(COUNTER.mapOutputRecords) === 0) return undefined;
   const kinds = new Map<string, { file: string; read: number; emitted: number }>();
-  for (const { file, task } of plan.map.splits) {
-    const own = mapped.get(task);
+  for (const split of plan.map.splits) {
+    const own = mapped.get(split.task);
     if (!own) return undefined;
-    const name = file.replace(/\d+/g, "");
-    const sum = kinds.get(name) ?? { file, read: 0, emitted: 0 };
-    kinds.set(name, { file: sum.file, read: sum.read + own.read, emitted: sum.emitted + own.emitted });
+    // Counts are by task, so a file is known to be silent only if all that share its task are.
+    for (const { file } of rangesOf(split)) {
+      const name = file.replace(/\d+/g, "");
+      const sum = kinds.get(name) ?? { file, read: 0, emitted: 0 };
+      kinds.set(name, { file: sum.file, read: sum.read + own.read, emitted: sum.emitted + own.emitted });
+    }
   }
   const silent =
     kinds.size <= 4 ? [...kinds.values()].find(({ read, emitted }) => read > 0 && emitted === 0) : undefined;

@@ -15,6 +15,7 @@ import { type Plan, newJobId } from "./plan.ts";
 import { scratchRootOf, settingsOf } from "./settings.ts";
 import { reducerCount, shuffleSizes } from "./shuffle-settings.ts";
 import { checkSplitCount } from "./splits.ts";
+import { packSmallFiles } from "./typed-packs.ts";
 
 const REDUCERS = "mapreduce.job.reduces";
 const MIN_SIZE = "mapreduce.input.fileinputformat.split.minsize";
@@ -87,10 +88,7 @@ export async function planTypedJob(
 ): Promise<Plan> {
   const { definition, conf, reducers, skipBad } = request;
   const inputBytes = [...request.files.values()].flat().reduce((sum, file) => sum + file.bytes, 0);
-  const splits =
-    phase.kind === "sample"
-      ? await sampleSplits(request, inputBytes)
-      : await cutInputs(request, splitBytesFor(inputBytes, conf));
+  const splits = await (phase.kind === "sample" ? sampleSplits : jobSplits)(request, inputBytes);
   const partitioner: Partitioner = cuts
     ? { kind: "cuts", cuts }
     : { kind: definition.partition ? "given" : "hidden-bytes" };
@@ -121,7 +119,7 @@ export async function planTypedJob(
   };
 }
 
-/** From the input and the settings alone, never the cores: `setup` and `cleanup` show where a task ends. */
+/** From the input and the settings alone, never the cores: `setup` and `cleanup` show where a split ends. */
 function splitBytesFor(inputBytes: number, conf: Configuration): number {
   const maps = conf.integer("mapreduce.job.maps", 0);
   const usual =
@@ -145,10 +143,16 @@ async function cutInputs({ files, bundle }: TypedRequest, splitBytes: number): P
   for (const [{ name, format }, inputs] of files) {
     for (const file of inputs) {
       const shown = file.location === stdin ? "stdin" : displayed(file.location);
-      for (const split of await format.cut(file, splitBytes)) splits.push({ ...split, input: name, shown });
+      for (const split of await format.cut(file, splitBytes))
+        splits.push({ input: name, shown, number: splits.length, ...split });
     }
   }
   return splits;
+}
+
+async function jobSplits(request: TypedRequest, inputBytes: number): Promise<TypedSplit[]> {
+  const splitBytes = splitBytesFor(inputBytes, request.conf);
+  return packSmallFiles(await cutInputs(request, splitBytes), splitBytes, request.conf);
 }
 
 /** Small splits at even steps through the input, each weighted by the bytes that it stands for. */

@@ -33,6 +33,8 @@ export interface TaskEnvironment {
   readonly kernel: Kernel;
   /** The private folder that user code runs in, holding the shipped files. */
   readonly workFolder: string;
+  /** Undoes what user code did to that folder, for the next of the files that share a task. */
+  readonly resetWorkFolder?: () => void | Promise<void>;
   /** A private folder for the user's temporary files. */
   readonly tempFolder: string;
   /** The job's folder for the engine's own files, such as spills. */

@@ -65,6 +65,29 @@ describe.runIf(has("yarn"))("typed jobs on YARN", () => {
     expect(await leftInStaging()).toEqual([]);
   });
 
+  test("small files that share tasks give the local runner's bytes and counters", async () => {
+    const files = Array.from({ length: 64 }, (_, at) => {
+      const text = at % 8 === 2 || at === 5 ? "" : `${at}\n`.repeat(at === 9 ? 50_000 : at + 1);
+      return at % 5 === 0 ? [`in/${at + 10} é.gz`, gzipSync(text)] : [`in/${at + 10}`, text];
+    });
+    const box = sandbox({
+      ...Object.fromEntries(files),
+      "job.ts": `import { mkdirSync } from "node:fs";
+        import { job, sum, t, wholeFiles } from "howdah";
+        export default job({ input: wholeFiles(), key: t.string, value: t.int, reduce: sum,
+          setup: () => mkdirSync("own"),
+          map({ name, content }, { emit, write, task }) {
+            write(name, task, content.length);
+            for (const line of content.split("\\n")) emit(line, task);
+          } });`,
+    });
+    const args = ["run", "job.ts", "-i", "in"];
+    const local = await countersOf(box.howdah(...args, "-o", "local", "--json"));
+    expect(JSON.stringify(local)).toContain('"Launched map tasks":32');
+    expect(await countersOf(startOnHadoop(box, [...args, "-o", "cluster"]).done)).toEqual(local);
+    expect(digests(readTree(box.path("cluster")))).toEqual(digests(readTree(box.path("local"))));
+  });
+
   /** Starts the job that straggles, with its output on HDFS, and returns the check that it ends as a local run does. */
   async function straggle(options: string[]) {
     const box = sandbox({

@@ -1,4 +1,5 @@
 import { COUNTER } from "../../base/counters.ts";
+import { HowdahError, toFailure } from "../../base/errors.ts";
 import { foldRecords } from "../../shuffle/fold-table.ts";
 import type { Records } from "../../wasm/records.ts";
 import type { Context } from "../context.ts";
@@ -13,21 +14,34 @@ import { isPromise } from "./user-error.ts";
 export interface MapInput {
   readonly source: Source;
   readonly file: string;
+  /** Where a failure of `setup` or `cleanup` is said to be, if the scope's number would not tell. */
+  readonly hookPlace?: string;
   cursors(context: Context): AsyncIterable<Cursor<unknown>> | Iterable<Cursor<unknown>>;
   /** Throws to fail the task, or returns to skip the record. */
   onBadRecord(error: unknown, cursor: Cursor<unknown>): Promise<void>;
 }
 
+/** A split, and the evaluation of the job that maps it. */
+export interface Mapping {
+  readonly definition: Definition;
+  readonly input: MapInput;
+  readonly scope: Scope;
+}
+
+/** Gives the task's next split, if it has another. */
+type NextMapping = () => Promise<Mapping | undefined>;
+
 /** Maps a split's records to what is shuffled. The scope is left for the caller to finish. */
-export async function* mapToShuffle(
-  definition: Definition,
-  input: MapInput,
-  scope: Scope,
-): AsyncGenerator<Records> {
-  const { kernel, counters, reducers, scratchPrefix } = scope.surroundings;
+export function mapToShuffle(definition: Definition, input: MapInput, scope: Scope): AsyncGenerator<Records> {
+  return mapAllToShuffle({ definition, input, scope }, async () => undefined);
+}
+
+/** The same for several splits in turn, which share one batch and one fold table. */
+export async function* mapAllToShuffle(first: Mapping, next: NextMapping): AsyncGenerator<Records> {
+  const { kernel, counters, scratchPrefix } = first.scope.surroundings;
   using batch = new RecordBatch(kernel, `${scratchPrefix}.emitted`);
-  const emitted = runMapper(input, scope, shuffleEmitter(definition, input.source, batch, reducers), batch);
-  const lanes = definition.aggregate?.lanes;
+  const emitted = runMappers(first, next, batch);
+  const lanes = first.definition.aggregate?.lanes;
   if (!lanes) return yield* emitted;
 
   let folded = 0;
@@ -65,6 +79,16 @@ export function pairEmitter({ key: layout }: Definition, { value: valueType }: S
   };
 }
 
+async function* runMappers(first: Mapping, next: NextMapping, batch: RecordBatch): AsyncGenerator<Records> {
+  for (let mapping: Mapping | undefined = first; mapping; mapping = await next()) {
+    const { definition, input, scope } = mapping;
+    const emit = shuffleEmitter(definition, input.source, batch, scope.surroundings.reducers);
+    yield* runMapper(input, scope, emit, batch);
+  }
+  yield* batch.drain();
+}
+
+/** Leaves its last records in the batch. */
 async function* runMapper(
   input: MapInput,
   scope: Scope,
@@ -93,7 +117,11 @@ async function* runMapper(
     return true;
   }
 
-  await scope.callHook("setup", context);
+  const placeHookFailure = (error: unknown): never => {
+    throw input.hookPlace ? new HowdahError({ ...toFailure(error), place: input.hookPlace }) : error;
+  };
+
+  await scope.callHook("setup", context).catch(placeHookFailure);
   for await (const cursor of input.cursors(scope.context)) {
     current = cursor;
     for (let state: ReturnType<typeof drive> = true; state !== false;) {
@@ -111,8 +139,8 @@ async function* runMapper(
     }
   }
   current = undefined;
-  await scope.callHook("cleanup", context);
-  yield* batch.drain();
+  await scope.callHook("cleanup", context).catch(placeHookFailure);
+  if (batch.isFull) yield* batch.drain();
   scope.surroundings.counters.add(COUNTER.mapInputRecords, count);
 }
 

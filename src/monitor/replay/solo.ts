@@ -63,6 +63,7 @@ export class Solo implements Disposable {
         {
           kernel: this.#kernel,
           workFolder: work.path,
+          resetWorkFolder: () => work.reset(),
           tempFolder,
           scratchFolder: this.#scratchFolder,
           signal: this.#signal,

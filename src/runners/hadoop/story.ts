@@ -1,8 +1,8 @@
 import { setTimeout } from "node:timers/promises";
 import type { Failure } from "../../base/errors.ts";
+import { displayedFiles } from "../../formats/split.ts";
 import type { JobEvent } from "../../plan/events.ts";
 import type { Plan, PlannedSplit } from "../../plan/plan.ts";
-import { displayed } from "../../storage/location.ts";
 import type { Location } from "../../storage/storage.ts";
 import type { AttemptName, Stage } from "../../task/attempt-name.ts";
 import type { ClientLog, ClientNews } from "./client-log.ts";
@@ -109,7 +109,7 @@ export class Story {
     const attempt = this.#attemptNamed(id);
     const { stage, task } = attempt;
     const split = stage === "map" ? this.#plan.map.splits.find((each) => each.task === task) : undefined;
-    const place = `${stage} task ${task}${split ? `, reading ${displayed(split.file)}` : ""}`;
+    const place = `${stage} task ${task}${split ? `, reading ${displayedFiles(split)}` : ""}`;
     const failure = taskFailure(this.#plan, { place, stderr: await keptLog(this.#logs, id), diagnostics });
     this.start(stage);
     this.#tell({ kind: "attempt-failed", attempt, failure, willRetry });

@@ -1,5 +1,6 @@
 import { copyFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import { rangesOf } from "../../formats/split.ts";
 import { QUICK_COUNT_BYTES } from "../../job/engine/bad-records.ts";
 import type { TypedSpec, TypedSplit } from "../../job/spec.ts";
 import type { Plan } from "../../plan/plan.ts";
@@ -86,7 +87,7 @@ export async function typedSubmission(request: TypedSubmissionRequest): Promise<
       ...(plan.reduce ? reducing : []),
       ...inputOption(manifest),
     ],
-    inputs: plan.map.splits.map(({ file }) => file),
+    inputs: plan.map.splits.flatMap(rangesOf).map(({ file }) => file),
     async stage() {
       await node.upload(staging.folder);
       await writeText(manifest, manifestOf(plan, staging));
@@ -96,13 +97,19 @@ export async function typedSubmission(request: TypedSubmissionRequest): Promise<
 
 /** In the form that java/howdah/RangeInputFormat.java reads. */
 function manifestOf({ map }: Plan, staging: Staging): string {
-  const line = (range: readonly [number, number, string], note: SplitNote): string =>
+  const line = (range: readonly string[], note: SplitNote): string =>
     `${[...range, JSON.stringify(note)].join("\t")}\n`;
-  const lines = map.splits.map(({ task, ...split }) =>
-    line([split.start, split.length, encodeLocation(staging.placeOf(split.file))], {
-      task,
-      split: split as TypedSplit,
-    }),
-  );
-  return `howdah-splits 1\n${lines.join("") || line([0, 0, ""], { task: 0 })}`;
+  const lines = map.splits.map(({ task, ...split }) => {
+    const ranges = rangesOf(split);
+    const lists = [
+      ranges.map(({ start }) => start),
+      ranges.map(({ length }) => length),
+      ranges.map(({ file }) => encodeLocation(staging.placeOf(file))),
+    ];
+    return line(
+      lists.map((list) => list.join(" ")),
+      { task, split: split as TypedSplit },
+    );
+  });
+  return `howdah-splits 1\n${lines.join("") || line(["0", "0", ""], { task: 0 })}`;
 }

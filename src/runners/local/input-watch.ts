@@ -1,13 +1,11 @@
 import { statSync } from "node:fs";
 import { jobError } from "../../base/errors.ts";
-import type { Split } from "../../formats/split.ts";
+import { type Split, rangesOf } from "../../formats/split.ts";
 import { diskPath } from "../../storage/disk-paths.ts";
 import { displayed, isEmbedded, isLocal } from "../../storage/location.ts";
 import type { Location } from "../../storage/storage.ts";
 
 export const isOnDisk = (location: Location): boolean => isLocal(location) || isEmbedded(location);
-
-export const rangesOf = (split: Split): readonly Split[] => split.parts ?? [split];
 
 /** Notices an input on this machine that is not what it was when the job began. */
 export class InputWatch {

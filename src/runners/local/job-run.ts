@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { CounterList, Counters } from "../../base/counters.ts";
 import { toFailure } from "../../base/errors.ts";
 import { MIB, formatCount, plural } from "../../base/units.ts";
+import { displayedFiles, rangesOf } from "../../formats/split.ts";
 import type { RunOptions } from "../../plan/events.ts";
 import { checkLimit, startingCounters } from "../../plan/job-counters.ts";
 import type { Plan } from "../../plan/plan.ts";
@@ -10,13 +11,13 @@ import { type MapOutput, ShuffleIndex } from "../../shuffle/map-output.ts";
 import { diskPath } from "../../storage/disk-paths.ts";
 import { LocalCommitter } from "../../storage/local-committer.ts";
 import { removeTree, unfailing } from "../../storage/local-leftovers.ts";
-import { childOf, displayed } from "../../storage/location.ts";
+import { childOf } from "../../storage/location.ts";
 import type { Committer } from "../../storage/storage.ts";
 import { type AttemptName, type Stage, attemptId, partName } from "../../task/attempt-name.ts";
 import type { TaskResult } from "../../task/run-task.ts";
 import { Attempt } from "./attempt.ts";
 import { type StageTask, mapTasks, reduceTasks } from "./divide.ts";
-import { InputWatch, isOnDisk, rangesOf } from "./input-watch.ts";
+import { InputWatch, isOnDisk } from "./input-watch.ts";
 import type { Policy } from "./policy.ts";
 import type { WorkerPool } from "./pool.ts";
 import type { Placement } from "./pooled-worker.ts";
@@ -244,7 +245,7 @@ export class JobRun {
       },
       place: (doneBytes) =>
         split
-          ? `${displayed(split.file)}, in the split at byte ${formatCount(split.start)}`
+          ? `${displayedFiles(split)}, in the split at byte ${formatCount(split.start)}`
           : `partition ${task.task}, after about ${formatCount(doneBytes)} bytes`,
     });
     // A changed input is the true cause of a failure, too.

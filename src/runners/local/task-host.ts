@@ -46,6 +46,7 @@ export class TaskHost {
       const result = await runTask((context) => loadProgram(program, context), task, {
         kernel: this.#kernel,
         workFolder: workFolder.path,
+        resetWorkFolder: () => workFolder.reset(),
         tempFolder,
         scratchFolder,
         signal: this.#signal,

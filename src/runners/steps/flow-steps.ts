@@ -1,6 +1,7 @@
 import { Counters } from "../../base/counters.ts";
 import { HowdahError, toFailure, usageError } from "../../base/errors.ts";
 import type { Configuration } from "../../config/configuration.ts";
+import { rangesOf } from "../../formats/split.ts";
 import { definitionOf } from "../../job/definition.ts";
 import { SKIPPED_FOLDER, SKIPPED_RECORDS } from "../../job/engine/bad-records.ts";
 import { userFailure } from "../../job/engine/user-error.ts";
@@ -102,7 +103,7 @@ export class Steps {
   async #guardSources({ map, shipped, output: own }: Plan): Promise<void> {
     const { output } = this.#request;
     if (!output.overwrite) return;
-    const read = [...own.sources, ...map.splits.map(({ file }) => file)];
+    const read = [...own.sources, ...map.splits.flatMap(rangesOf).map(({ file }) => file)];
     const sources = [...new Set(read), ...shipped.map(({ source }) => localLocation(source))];
     await storageOf(output.location).checkOutput({ ...output, sources });
   }

@@ -1,8 +1,7 @@
 // One attempt of a typed task on a cluster's node. It runs as on the local runner, on the node's own disk;
 // only its input and its results cross Hadoop's pipes.
-import { mkdirSync, readdirSync, statSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
-import type { ByteSource } from "../../../base/bytes.ts";
 import { jobError } from "../../../base/errors.ts";
 import { KIB } from "../../../base/units.ts";
 import type { CountedSplit } from "../../../job/engine/bad-records.ts";
@@ -73,13 +72,15 @@ export class NodeAttempt {
 
   #run(attempt: AttemptName, input: TaskInput): Promise<TaskResult> {
     const { program, shuffle } = this.#job;
-    const openSplit: TaskContext["openSplit"] = ({ length }) => receivedRange(length);
+    const openSplit = rangeReceiver();
+    const workFolder = process.cwd();
     return runTask(
       (context) => typedProgram(program, { ...context, openSplit }),
       { attempt, input, shuffle, outputFolder: localLocation(this.#outputFolder) },
       {
         kernel: new Kernel(),
-        workFolder: process.cwd(),
+        workFolder,
+        resetWorkFolder: additionsRemover(workFolder),
         tempFolder: this.#scratchFolder,
         scratchFolder: this.#scratchFolder,
         report: async (report) => this.#reporter.note(report),
@@ -104,20 +105,39 @@ function outcomesName({ task }: AttemptName): string {
   return `${OUTCOMES}/${task}`;
 }
 
-function receivedRange(length: number): ByteSource {
-  let chunk: Buffer = Buffer.alloc(0);
-  let left = length;
-  return {
-    async read(space) {
-      if (left === 0) return 0;
-      if (chunk.length === 0) chunk = receive()?.value ?? chunk;
-      if (chunk.length === 0) throw jobError("Hadoop ended a task's input early.");
-      const count = chunk.copy(space());
-      chunk = chunk.subarray(count);
-      left -= count;
-      return count;
-    },
-    [Symbol.asyncDispose]: async () => undefined,
+/** The shipped files are read-only here, so a task can only add to its folder. */
+function additionsRemover(folder: string): () => void {
+  const shipped = new Set(readdirSync(folder));
+  return () => {
+    for (const name of readdirSync(folder))
+      if (!shipped.has(name)) rmSync(join(folder, name), { recursive: true, force: true });
+  };
+}
+
+/** Opens a task's ranges, in the order in which Hadoop sends them. No chunk spans two. */
+function rangeReceiver(): TaskContext["openSplit"] {
+  let unreceived = 0;
+  function nextChunk(): Buffer {
+    const chunk = receive()?.value;
+    if (!chunk?.length) throw jobError("Hadoop ended a task's input early.");
+    unreceived -= chunk.length;
+    return chunk;
+  }
+
+  return ({ length }) => {
+    // A format may have stopped before the end of the last range.
+    while (unreceived > 0) nextChunk();
+    unreceived = length;
+    let chunk: Buffer = Buffer.alloc(0);
+    return {
+      async read(space) {
+        if (chunk.length === 0 && unreceived > 0) chunk = nextChunk();
+        const count = chunk.copy(space());
+        chunk = chunk.subarray(count);
+        return count;
+      },
+      [Symbol.asyncDispose]: async () => undefined,
+    };
   };
 }
 

@@ -2,12 +2,13 @@ import { createHash, randomUUID } from "node:crypto";
 import { existsSync, readFileSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { MIB } from "../../../base/units.ts";
+import { rangesOf } from "../../../formats/split.ts";
 import type { Plan } from "../../../plan/plan.ts";
 import { diskPath } from "../../../storage/disk-paths.ts";
 import type { Location } from "../../../storage/storage.ts";
 import { storageOf } from "../../../storage/stores.ts";
 import type { ShippedFile } from "../../../task/work-folder.ts";
-import { isOnDisk, rangesOf } from "../input-watch.ts";
+import { isOnDisk } from "../input-watch.ts";
 
 /** A shipped file up to this size is known by its content, since tools write theirs anew for each run. */
 const HASHED_BYTES = 4 * MIB;
