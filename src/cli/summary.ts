@@ -1,12 +1,13 @@
 import { COUNTER, type CounterName, Counters, userCounters } from "../base/counters.ts";
 import { formatBytes, formatCount, formatDuration, plural } from "../base/units.ts";
+import { rangesOf } from "../formats/split.ts";
 import type { JobResult } from "../plan/events.ts";
 import type { Plan } from "../plan/plan.ts";
 import { colours, printable, warningLine } from "./terminal.ts";
 
 /** What a finished job did: where the output is, how many records passed each step, and its own counters. */
 export function summaryLines(
-  { map, reduce }: Plan,
+  { program, map, reduce }: Plan,
   output: string,
   result: JobResult & { diagnosis?: readonly string[] },
 ): string[] {
@@ -14,7 +15,9 @@ export function summaryLines(
   const step = (label: string, from: CounterName, to: CounterName): string =>
     `  ${label.padEnd(8)} ${plural(counters.get(from), "record")} in, ${formatCount(counters.get(to))} out`;
   const size = formatBytes(Number(counters.get(COUNTER.bytesWritten)));
-  const parts = plural(reduce?.shuffle.partitions ?? map.splits.length, "part");
+  // Each file of a typed job's pack has a part of its own.
+  const mapped = program.kind === "typed" ? map.splits.flatMap(rangesOf) : map.splits;
+  const parts = plural(reduce?.shuffle.partitions ?? mapped.length, "part");
   const combined = counters.get(COUNTER.combineInputRecords) > 0;
   const keys = plural(counters.get(COUNTER.reduceInputGroups), "key");
   return [
