@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { type BuildOptions, build } from "esbuild";
 import { BUNDLE_OPTIONS } from "./bundle-options.ts";
 
@@ -31,10 +31,12 @@ await build({
   ...PROGRAM,
   entryPoints: {
     cli: "src/cli/launcher.ts",
-    worker: "src/runners/local/worker-main.ts",
+    worker: "src/runners/local/worker-launcher.ts",
   },
 });
-await buildMain();
+await buildLaunched("src/cli/main.ts", { minify: true });
+// Its functions keep their names, for profiles.
+await buildLaunched("src/runners/local/worker-main.ts", { minifyWhitespace: true });
 // A cluster's nodes have no packages, so the codecs go inside. Hadoop reads S3 for them.
 await build({
   ...PROGRAM,
@@ -52,29 +54,37 @@ await build({
   chunkNames: "library-[hash]",
 });
 execFileSync("npx", ["tsc", "-p", "tsconfig.types.json"], { stdio: "inherit" });
-saveCodeCache();
+saveCodeCaches();
 
-/** The CLI as src/cli/launcher.ts wants it. esbuild escapes all but the characters of regular expressions. */
-async function buildMain(): Promise<void> {
-  const entryPoints = ["src/cli/main.ts"];
-  const { outputFiles } = await build({ ...PROGRAM, entryPoints, minify: true, write: false });
+/** As src/base/launch.ts wants it. esbuild escapes all but the characters of regular expressions. */
+async function buildLaunched(entry: string, options: BuildOptions): Promise<void> {
+  const { outputFiles } = await build({ ...PROGRAM, ...options, entryPoints: [entry], write: false });
   const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  const body = outputFiles[0]!.text.replace(/[\u0080-\uffff]/g, escape);
-  writeFileSync("dist/main.js", `(function (require, __dirname) {${body}})`);
+  const body = outputFiles![0]!.text.replace(/[\u0080-\uffff]/g, escape);
+  writeFileSync(`dist/${basename(entry, ".ts")}.js`, `(function (require, __dirname) {${body}})`);
 }
 
-/** V8 compiles a function when it first runs, so the cache is taken after a real job. */
-function saveCodeCache(): void {
+/** V8 compiles a function when it first runs, so the caches are taken from real jobs. */
+function saveCodeCaches(): void {
   const folder = mkdtempSync(join(tmpdir(), "howdah-build-"));
-  const program = `const { script } = require("./dist/cli.cjs");
-    process.on("exit", () => fs.writeFileSync("dist/main.js.cache", script.createCachedData()));`;
-  const job = [
-    ..."streaming -files LICENSE -input LICENSE -numReduceTasks 2 -output".split(" "),
-    join(folder, "out"),
-  ];
-  execFileSync(process.execPath, ["-e", program, "howdah", ...job, "-mapper", "sort", "-reducer", "uniq"], {
-    stdio: "pipe",
-    env: { ...process.env, HOWDAH_HOME: join(folder, "home"), HADOOP_CONF_DIR: undefined },
-  });
+  function runSaving(bundle: string, event: string, job: string): void {
+    const hook = join(folder, "hook.cjs");
+    const cache = JSON.stringify(resolve(`dist/${bundle}.cache`));
+    const save = `require("fs").writeFileSync(${cache}, process.mainModule.exports.script.createCachedData())`;
+    writeFileSync(hook, `process.on("${event}", () => ${save});`);
+    execFileSync(process.execPath, ["dist/cli.cjs", ...job.split(" "), join(folder, bundle)], {
+      stdio: "pipe",
+      env: {
+        ...process.env,
+        NODE_OPTIONS: `--require ${JSON.stringify(hook)}`,
+        HOWDAH_HOME: join(folder, "home"),
+        HADOOP_CONF_DIR: undefined,
+      },
+    });
+  }
+  const scripts = "-files LICENSE -mapper sort -reducer uniq -numReduceTasks 2";
+  runSaving("main.js", "exit", `streaming ${scripts} -input LICENSE -output`);
+  // A worker is killed at the end, so its last chance is when the second reducer's task arrives.
+  runSaving("worker-main.js", "message", "run examples/word-count/job.ts -i LICENSE -r 2 --workers 1 -o");
   rmSync(folder, { recursive: true });
 }

@@ -5,6 +5,7 @@ import { LocalFile } from "../../storage/local-file.ts";
 import { type Kernel, Region } from "../../wasm/kernel.ts";
 import { MAX_HEADER_BYTES, MAX_RECORD_BYTES, type Records } from "../../wasm/records.ts";
 import { ByteWriter } from "../types/byte-writer.ts";
+import { putPlain } from "../types/text.ts";
 
 const SHORT_HEADER_BYTES = 4;
 const FULL_BYTES = 256 * KIB;
@@ -74,12 +75,7 @@ export class RecordBatch implements Disposable {
     const lanes = start + length + 5;
     const end = lanes + 8 * counts.length;
     if (length > 200 || end > bytes.length || end > OVERFLOW_BYTES) return false;
-    for (let at = 0; at < length; at++) {
-      const code = key.charCodeAt(at);
-      if ((code - 2) >>> 0 > 125) return false;
-      bytes[start + 4 + at] = code;
-    }
-    bytes[lanes - 1] = 0;
+    if (!putPlain(view, start + SHORT_HEADER_BYTES, key)) return false;
     view.setInt32(start, (length + 1) * 0x1_01 + (counts.length << 19), true);
     for (let lane = 0; lane < counts.length; lane++)
       view.setFloat64(lanes + 8 * lane, counts[lane] ? 1 : value, true);

@@ -42,6 +42,19 @@ function writeAnyString(out: ByteWriter, value: string): void {
   out.byte(0);
 }
 
+/** Writes a string and its end where there is room. Says whether that is right: it was ASCII with no escapes. */
+export function putPlain(view: DataView, position: number, text: string): boolean {
+  const { length } = text;
+  let seen = 0;
+  for (let at = 0; at < length; at++) {
+    const code = text.charCodeAt(at);
+    seen |= code | (code - 2);
+    view.setInt8(position + at, code);
+  }
+  view.setInt8(position + length, 0);
+  return seen >>> 7 === 0;
+}
+
 export const string: Type<string> = {
   name: "string",
   shape: { kind: "string" },
@@ -50,14 +63,8 @@ export const string: Type<string> = {
     const { length } = value;
     if (length > SHORT_STRING) return writeAnyString(out, value);
     out.reserve(length + 1);
-    const { bytes, position } = out;
-    for (let at = 0; at < length; at++) {
-      const code = value.charCodeAt(at);
-      if (code < 2 || code > 127) return writeAnyString(out, value);
-      bytes[position + at] = code;
-    }
-    bytes[position + length] = 0;
-    out.position = position + length + 1;
+    if (putPlain(out.view, out.position, value)) out.position += length + 1;
+    else writeAnyString(out, value);
   },
   read(input) {
     const { bytes, position } = input;

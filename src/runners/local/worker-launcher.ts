@@ -1,0 +1,3 @@
+import { launch } from "../../base/launch.ts";
+
+export const script = launch("worker-main.js");
