@@ -1,6 +1,7 @@
 import { lstatSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { errorCode, jobError, toFailure } from "../base/errors.ts";
+import { MIB } from "../base/units.ts";
 import { locationBeside } from "./disk-paths.ts";
 import { BackgroundFlusher, flushAll } from "./local-flush.ts";
 import {
@@ -17,6 +18,10 @@ import { checkLocalOutput, outputTarget } from "./local-output-check.ts";
 import { displayed } from "./location.ts";
 import { CHOOSE_ANOTHER, clashWarnings } from "./output-rules.ts";
 import type { Committer, Location, OutputRequest } from "./storage.ts";
+
+const STEP_BYTES = 8 * MIB;
+/** Shared files bypass the cache, and a flush holds their writers up. This much fits in two writers' buffers. */
+const SHARED_STEP_BYTES = 24 * MIB;
 
 /**
  * Builds the output in a hidden folder beside its final place, and publishes it with one rename.
@@ -45,12 +50,12 @@ export class LocalCommitter implements Committer {
     this.sharedFolder = locationBeside(request.location, this.#output);
     mkdirSync(this.#output);
     this.#flusher = new BackgroundFlusher();
-    this.#flusher.watch(this.#output);
+    this.#flusher.watch(this.#output, SHARED_STEP_BYTES);
   }
 
   startAttempt(attemptId: string): Location {
     const folder = join(this.#staging, attemptId);
-    this.#flusher.watch(folder);
+    this.#flusher.watch(folder, STEP_BYTES);
     return locationBeside(this.#request.location, folder);
   }
 

@@ -2,13 +2,10 @@ import { closeSync, fdatasync, fsync, openSync, readdirSync, statSync } from "no
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { errorCode, placed } from "../base/errors.ts";
-import { MIB } from "../base/units.ts";
 
 const POLL_MS = 10;
 /** Looking costs a twentieth of a core, which is wasted while nothing is written. */
 const IDLE_POLL_MS = 80;
-/** A flush can hold writes up, even those that bypass the cache. A short one fits in the writers' buffers. */
-const STEP_BYTES = 8 * MIB;
 /** Flushes in flight together share the file system's journal commits. */
 const PARALLEL_FLUSHES = 16;
 
@@ -35,15 +32,15 @@ export async function flushAll(paths: readonly string[]): Promise<void> {
 
 /** Flushes files while tasks still write them, so that the disk works beside the cores and no task waits. */
 export class BackgroundFlusher {
-  /** For each watched folder, how much of each file was there at its last flush. */
-  readonly #folders = new Map<string, Map<string, number>>();
+  /** For each watched folder, its step and how much of each file was there at its last flush. */
+  readonly #folders = new Map<string, { stepBytes: number; flushed: Map<string, number> }>();
   readonly #flushing = new Map<string, Promise<void>>();
   #timer = setTimeout(() => this.#poll(), IDLE_POLL_MS).unref();
   #failure: Error | undefined;
 
   /** Flushes a part file of the folder whenever it has grown by a step. */
-  watch(folder: string): void {
-    this.#folders.set(folder, new Map());
+  watch(folder: string, stepBytes: number): void {
+    this.#folders.set(folder, { stepBytes, flushed: new Map() });
   }
 
   forget(folder: string): void {
@@ -59,10 +56,10 @@ export class BackgroundFlusher {
 
   #poll(): void {
     let isWriting = false;
-    for (const [folder, flushed] of this.#folders) {
+    for (const [folder, { stepBytes, flushed }] of this.#folders) {
       for (const [path, bytes] of storedBytes(folder)) {
         isWriting = true;
-        if (this.#flushing.has(path) || bytes - (flushed.get(path) ?? 0) < STEP_BYTES) continue;
+        if (this.#flushing.has(path) || bytes - (flushed.get(path) ?? 0) < stepBytes) continue;
         flushed.set(path, bytes);
         const done = flush(path, fdatasync).catch((error: Error) => {
           if (errorCode(error) !== "ENOENT") this.#failure ??= error;
