@@ -2,7 +2,7 @@
 // samples the same keys of the same runs, so neighbours agree on their border without talking.
 import { type Kernel, Region } from "../wasm/kernel.ts";
 import { MAX_HEADER_BYTES, boundsOf } from "../wasm/records.ts";
-import { type Mark, RUN_START, type Run, SpillReader } from "./spill-file.ts";
+import { type Mark, type Marks, RUN_START, type Run, SpillReader } from "./spill-file.ts";
 
 const SAMPLES_PER_RANGE = 64;
 const MAX_SAMPLES = 2048;
@@ -22,7 +22,7 @@ export interface KeyRange {
 
 interface MarkedRun {
   readonly run: Run;
-  readonly marks: readonly Mark[];
+  readonly marks: Marks;
   readonly reader: SpillReader;
   /** Room for the start of one record. */
   readonly head: Region;
@@ -36,7 +36,7 @@ export function cutKeyRange(kernel: Kernel, runs: readonly Run[], { index, of }:
   const cutsAt = (border: number): Mark[] =>
     marked.map((run) => {
       if (border === 0) return RUN_START;
-      if (border === of) return run.marks.at(-1)!;
+      if (border === of) return run.marks.at(run.marks.length - 1);
       return firstAtOrAfter(kernel, run, samples[Math.floor((samples.length * border) / of)]!);
     });
   const [starts, ends] = [cutsAt(index), cutsAt(index + 1)];
@@ -56,14 +56,15 @@ export function cutKeyRange(kernel: Kernel, runs: readonly Run[], { index, of }:
 
 function sampleKeys(kernel: Kernel, runs: readonly MarkedRun[], wanted: number): Buffer[] {
   const GOLDEN_RATIO = 0.618_033_988_75;
-  const stretches = runs.flatMap((run) => run.marks.slice(0, -1).map((mark) => ({ run, mark })));
-  // An even stride could fall in step with the runs, and see the same part of each.
-  const picks = Array.from({ length: Math.min(wanted, stretches.length) }, (_, turn) =>
-    wanted < stretches.length
-      ? stretches[Math.floor(((turn * GOLDEN_RATIO) % 1) * stretches.length)]!
-      : stretches[turn]!,
-  );
-  return picks.map(({ run, mark }) => keyAt(kernel, run, mark)).toSorted((a, b) => a.compare(b));
+  const stretches = runs.reduce((sum, { marks }) => sum + marks.length - 1, 0);
+  const keys = Array.from({ length: Math.min(wanted, stretches) }, (_, turn) => {
+    // An even stride could fall in step with the runs, and see the same part of each.
+    let stretch = wanted < stretches ? Math.floor(((turn * GOLDEN_RATIO) % 1) * stretches) : turn;
+    let run = 0;
+    while (stretch >= runs[run]!.marks.length - 1) stretch -= runs[run++]!.marks.length - 1;
+    return keyAt(kernel, runs[run]!, runs[run]!.marks.at(stretch));
+  });
+  return keys.toSorted((a, b) => a.compare(b));
 }
 
 function keyAt(kernel: Kernel, { run, reader, head }: MarkedRun, mark: Mark): Buffer {
@@ -79,10 +80,10 @@ function firstAtOrAfter(kernel: Kernel, marked: MarkedRun, border: Buffer): Mark
   let [low, high] = [0, marks.length - 1];
   while (high - low > 1) {
     const middle = (low + high) >>> 1;
-    if (keyAt(kernel, marked, marks[middle]!).compare(border) < 0) low = middle;
+    if (keyAt(kernel, marked, marks.at(middle)).compare(border) < 0) low = middle;
     else high = middle;
   }
-  const [from, to] = [marks[low]!, marks[high]!];
+  const [from, to] = [marks.at(low), marks.at(high)];
   const bytes = to.bytes - from.bytes;
   // A stretch of one record may be huge, and only the start of its key matters.
   using stretch = new Region(

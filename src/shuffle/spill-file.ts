@@ -26,6 +26,12 @@ export interface Mark {
   readonly plainBytes: number;
 }
 
+/** A run's marks, from its start to its end. They stay plain numbers, since a gigabyte has 16,000. */
+export interface Marks {
+  readonly length: number;
+  at(index: number): Mark;
+}
+
 export const RUN_START: Mark = { bytes: 0, records: 0, plainBytes: 0 };
 
 export const BLOCK_BYTES = 4 * KIB;
@@ -167,8 +173,8 @@ export class SpillReader implements Disposable {
     }
   }
 
-  /** The marks of a whole run, from its start to its end. */
-  marks(run: Run): Mark[] {
+  /** Of a whole run. */
+  marks(run: Run): Marks {
     const position = run.offset + run.bytes + 4 * Math.ceil(run.bytes / BLOCK_BYTES);
     const head = new Int32Array(2);
     this.#readFile(run, position, new Uint8Array(head.buffer));
@@ -177,11 +183,17 @@ export class SpillReader implements Disposable {
     const values = new Float64Array(3 * count);
     this.#readFile(run, position + head.byteLength, new Uint8Array(values.buffer));
     if (checksumOf(this.#kernel, new Uint8Array(values.buffer)) !== sum) throw lostSpill(run, "is damaged");
-    const marks = [RUN_START];
-    for (let at = 0; at < values.length; at += 3) {
-      marks.push({ bytes: values[at]!, records: values[at + 1]!, plainBytes: values[at + 2]! });
-    }
-    return marks;
+    return {
+      length: count + 1,
+      at: (index) =>
+        index === 0
+          ? RUN_START
+          : {
+              bytes: values[3 * index - 3]!,
+              records: values[3 * index - 2]!,
+              plainBytes: values[3 * index - 1]!,
+            },
+    };
   }
 
   [Symbol.dispose](): void {

@@ -14,9 +14,10 @@ import {
 
 const isTyped = process.argv.includes("typed");
 // Around scripts, JavaScript runs once a batch: optimising it costs a second and saves nothing. The kernel never
-// recurses, and a stack check in each of its loops costs an eighth of its time. Given on the command line, the
-// flags would void Node's cache of its own modules.
-if (!isTyped) setFlagsFromString("--no-opt --no-wasm-stack-checks");
+// recurses, and a stack check in each of its loops costs an eighth of its time. A young generation that grew
+// would make memory depend on how long the job runs. Given on the command line, the flags would void Node's
+// cache of its own modules.
+if (!isTyped) setFlagsFromString("--no-opt --no-wasm-stack-checks --semi-space-growth-factor=1");
 if (WITHHELD_CERTIFICATES in process.env) process.env[CERTIFICATES] = process.env[WITHHELD_CERTIFICATES];
 delete process.env[WITHHELD_CERTIFICATES];
 
