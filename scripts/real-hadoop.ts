@@ -19,6 +19,7 @@ const JARS = [
   "org.slf4j:slf4j-reload4j:1.7.36",
 ];
 
+/** The default options suit the tiny jobs of tests. The benchmark gives its own. */
 const LAUNCHER = `#!/bin/sh
 home=$(dirname "$0")/..
 case $1 in
@@ -27,7 +28,7 @@ case $1 in
   fs | dfs) main=org.apache.hadoop.fs.FsShell; shift ;;
   *) echo "usage: hadoop jar ANY.jar ARGS | streaming ARGS | fs ARGS" >&2; exit 1 ;;
 esac
-exec java $HADOOP_OPTS -cp "$home/conf:$home/lib/*" "$main" "$@"
+exec java \${HADOOP_OPTS:--XX:TieredStopAtLevel=1 -XX:+UseSerialGC} -cp "$home/conf:$home/lib/*" "$main" "$@"
 `;
 
 /** Finds real Hadoop, downloading it on first use. Safe to call from several processes at once. */
