@@ -75,6 +75,8 @@ function stageFor(workload: Workload, { dir, scale }: Options): Stage {
       HOWDAH_HOME: join(dir, "howdah-home"),
       // Loading certificates took `node -e 0` from 28 ms to 76, which would flatter the start-up ratio.
       NODE_EXTRA_CA_CERTS: undefined,
+      // Many containers set it, and it doubles a Python script's time on every engine.
+      PYTHONUNBUFFERED: undefined,
     },
   };
 }

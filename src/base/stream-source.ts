@@ -4,13 +4,23 @@ import { KIB } from "./units.ts";
 
 /** Scripts write a few kilobytes at a time; the reader is woken only for a batch. */
 const BATCH_BYTES = 256 * KIB;
+/** A full-sized buffer for each of many small tasks would keep the garbage collector busy. */
+const FIRST_BYTES = 16 * KIB;
+/**
+ * A script that does not buffer writes a line at a time, and waking for each costs both sides more than the line.
+ * After so many crumbs, the pipe is left to fill for a moment after each.
+ */
+const CRUMB_BYTES = 2 * KIB;
+const CRUMBS_BEFORE_NAPS = 64;
+const NAP_MS = 2;
 
 /** Turns what a stream pushes into something to read. The stream waits while a batch is unread. */
 export class StreamSource implements ByteSource {
   readonly #stream: Readable;
-  #buffer = Buffer.allocUnsafeSlow(2 * BATCH_BYTES);
+  #buffer = Buffer.allocUnsafeSlow(FIRST_BYTES);
   #start = 0;
   #end = 0;
+  #crumbs = 0;
   #hasEnded = false;
   #failure: Error | undefined;
   #wake: (() => void) | undefined;
@@ -32,11 +42,13 @@ export class StreamSource implements ByteSource {
   /** Copies the chunk, and says whether more is welcome. For a socket that reads without `data` events. */
   push(chunk: Uint8Array): boolean {
     const needed = this.#end + chunk.length;
-    if (needed > this.#buffer.length) this.#buffer = Buffer.concat([this.#buffer], needed);
+    if (needed > this.#buffer.length)
+      this.#buffer = Buffer.concat([this.#buffer], Math.max(needed, 2 * BATCH_BYTES));
     this.#buffer.set(chunk, this.#end);
     this.#end = needed;
-    if (needed < BATCH_BYTES) return true;
-    this.#wake?.();
+    if (needed >= BATCH_BYTES) this.#wake?.();
+    else if (chunk.length >= CRUMB_BYTES || ++this.#crumbs <= CRUMBS_BEFORE_NAPS) return true;
+    else setTimeout(() => this.#end < BATCH_BYTES && this.#stream.resume(), NAP_MS);
     return false;
   }
 

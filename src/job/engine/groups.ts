@@ -85,10 +85,13 @@ export class Groups {
     const { keyStart } = this;
     const length = (this.byWholeKey ? this.keyEnd : this.groupEnd) - keyStart;
     if (length !== this.shared.position) return false;
-    const own = this.reader.bytes;
-    const shared = this.shared.bytes;
+    const own = this.reader.view;
+    const shared = this.shared.view;
     // Neighbours in a sorted run differ at the end, if anywhere.
-    for (let at = length - 1; at >= 0; at--) if (own[keyStart + at] !== shared[at]) return false;
+    let at = length;
+    for (; at >= 4; at -= 4)
+      if (own.getInt32(keyStart + at - 4, true) !== shared.getInt32(at - 4, true)) return false;
+    for (; at > 0; at--) if (own.getInt8(keyStart + at - 1) !== shared.getInt8(at - 1)) return false;
     return true;
   }
 

@@ -69,12 +69,12 @@ export class RecordBatch implements Disposable {
    * A lane holds 1 if it `counts`, and otherwise the value.
    */
   addTally(key: string, value: number, counts: readonly boolean[]): boolean {
-    const { bytes, view } = this.out;
+    const { capacity, view } = this.out;
     const start = this.bytes;
     const { length } = key;
     const lanes = start + length + 5;
     const end = lanes + 8 * counts.length;
-    if (length > 200 || end > bytes.length || end > OVERFLOW_BYTES) return false;
+    if (length > 200 || end > capacity || end > OVERFLOW_BYTES) return false;
     if (!putPlain(view, start + SHORT_HEADER_BYTES, key)) return false;
     view.setInt32(start, (length + 1) * 0x1_01 + (counts.length << 19), true);
     for (let lane = 0; lane < counts.length; lane++)

@@ -8,16 +8,17 @@ type Append = (data: string | Uint8Array) => void;
 
 const TAB = 9;
 const LF = 10;
-const BACKSLASH = 92;
+const MINUS = 45;
+const POINT = 46;
+const ZEROS = 0x30_30_30_30;
 const FULL_BYTES = 64 * KIB;
 const SHORT_STRING = 64;
-/** Up to 15 digits, a decimal that gives a number back is the shortest that does, which is what JavaScript prints. */
-const SCALE = 10_000;
-const LARGEST_QUICK = 2 ** 31 - 1;
 
 /** One buffer serves all of a task's files, of which there may be thousands. */
 let buffer = Buffer.allocUnsafeSlow(2 * FULL_BYTES);
 let view = new DataView(buffer.buffer);
+/** The length of `buffer`, which V8 would read as a float. */
+let capacity = 2 * FULL_BYTES;
 let filled = 0;
 let owner: Append | undefined;
 /** The leading strings of the buffer's last row, and where it starts and each of them ends. */
@@ -52,8 +53,8 @@ function writeRow(append: Append, row: readonly unknown[]): void {
   let strings = column;
   lastCount = 0;
   for (; column < row.length; column++) {
-    if (at + SHORT_STRING + 2 > buffer.length) reserve(at, SHORT_STRING);
-    if (column > 0) buffer[at++] = TAB;
+    if (at + SHORT_STRING + 2 > capacity) reserve(at, SHORT_STRING);
+    if (column > 0) view.setInt8(at++, TAB);
     const field = row[column];
     const end =
       typeof field === "string"
@@ -67,7 +68,7 @@ function writeRow(append: Append, row: readonly unknown[]): void {
       lastEnds[strings++] = at - start;
     }
   }
-  buffer[at] = LF;
+  view.setInt8(at, LF);
   filled = at + 1;
   lastStart = start;
   lastCount = strings;
@@ -84,9 +85,10 @@ function repeat(length: number): number {
 }
 
 function reserve(used: number, count: number): void {
-  if (used + count + 2 <= buffer.length) return;
+  if (used + count + 2 <= capacity) return;
   buffer = Buffer.concat([buffer.subarray(0, used)], 2 * (used + count));
   view = new DataView(buffer.buffer);
+  capacity = buffer.length;
 }
 
 function anyField(at: number, field: unknown): number {
@@ -97,38 +99,59 @@ function anyField(at: number, field: unknown): number {
 
 /** Returns the end, or -1 for text that needs more care. */
 function plainString(at: number, text: string): number {
-  const bytes = buffer;
   const { length } = text;
   if (length > SHORT_STRING) return -1;
-  for (let index = 0; index < length; index++) {
-    const code = text.charCodeAt(index);
-    if (code < 32 || code > 126 || code === BACKSLASH) return -1;
-    bytes[at + index] = code;
+  const words = view;
+  let faults = 0;
+  // Two at a time, since a store costs as much as a character. An odd last one is stored twice.
+  for (let index = 0; index < length; index += 2) {
+    const first = text.charCodeAt(index);
+    const second = text.charCodeAt(Math.min(index + 1, length - 1));
+    faults |= unprintable(first) | unprintable(second);
+    words.setInt16(at + index, first | (second << 8), true);
   }
-  return at + length;
+  return faults < 0 ? -1 : at + length;
+}
+
+/** Negative for a backslash, and for all but printable ASCII. */
+function unprintable(code: number): number {
+  return (code - 32) | (126 - code) | ((code ^ 92) - 1);
 }
 
 /** Returns the end, or -1 for a number with many digits. */
 function plainNumber(start: number, value: number): number {
   const size = Math.abs(value);
-  if (!(size <= LARGEST_QUICK)) return -1;
+  if (!(size < 100_000_000)) return -1;
   const whole = size | 0;
-  let fraction = 0;
-  if (whole !== size) {
-    const scaled = Math.round(size * SCALE);
-    if (scaled / SCALE !== size) return -1;
-    fraction = (scaled - whole * SCALE) | 0;
-  }
-  const bytes = buffer;
+  // Up to 15 digits, a decimal that gives a number back is the shortest that does, which is what JavaScript prints.
+  const scaled = Math.floor(size * 10_000 + 0.5);
+  if (scaled / 10_000 !== size) return -1;
   let at = start;
-  if (value < 0) bytes[at++] = 45;
-  for (let rest = whole; rest >= 10; rest = (rest / 10) | 0) at++;
-  for (let rest = whole, digit = at++; ; digit--) {
-    bytes[digit] = 48 + (rest % 10);
-    rest = (rest / 10) | 0;
-    if (rest === 0) break;
+  if (value < 0) view.setInt8(at++, MINUS);
+  const high = (whole / 10_000) | 0;
+  at = putLeading(at, high > 0 ? high : whole);
+  if (high > 0) {
+    view.setInt32(at, fourDigits(whole - high * 10_000) | ZEROS, true);
+    at += 4;
   }
-  if (fraction > 0) bytes[at++] = 46;
-  for (; fraction > 0; fraction = (fraction % 1000) * 10) bytes[at++] = 48 + ((fraction / 1000) | 0);
-  return at;
+  const fraction = fourDigits((scaled - whole * 10_000) | 0);
+  if (fraction === 0) return at;
+  view.setInt8(at, POINT);
+  view.setInt32(at + 1, fraction | ZEROS, true);
+  return at + 5 - (Math.clz32(fraction) >> 3);
+}
+
+/** Writes a number below 10,000 with no leading zeros, and returns its end. */
+function putLeading(at: number, value: number): number {
+  const zeros = ((value - 10) >>> 31) + ((value - 100) >>> 31) + ((value - 1000) >>> 31);
+  view.setInt32(at, (fourDigits(value) | ZEROS) >>> (zeros << 3), true);
+  return at + 4 - zeros;
+}
+
+/** The digits of a number below 10,000, one in each byte and the first in the lowest. */
+function fourDigits(value: number): number {
+  const hundreds = (value / 100) | 0;
+  const pairs = hundreds | ((value - hundreds * 100) << 16);
+  const tens = (Math.imul(pairs, 103) >> 10) & 0xf_00_0f;
+  return tens | ((pairs - tens * 10) << 8);
 }

@@ -2,6 +2,8 @@
 export class ByteWriter {
   bytes: Buffer;
   view: DataView;
+  /** The length of `bytes`, which V8 would read as a float. */
+  capacity: number;
   position = 0;
   /** Equal keys must have equal bytes, which costs some types extra work. */
   isKey = false;
@@ -9,10 +11,11 @@ export class ByteWriter {
   constructor(capacity = 256) {
     this.bytes = Buffer.allocUnsafeSlow(capacity);
     this.view = new DataView(this.bytes.buffer);
+    this.capacity = capacity;
   }
 
   reserve(count: number): void {
-    if (this.position + count > this.bytes.length) this.grow(count);
+    if (this.position + count > this.capacity) this.grow(count);
   }
 
   byte(value: number): void {
@@ -36,5 +39,6 @@ export class ByteWriter {
     this.bytes.copy(larger, 0, 0, this.position);
     this.bytes = larger;
     this.view = new DataView(larger.buffer);
+    this.capacity = larger.length;
   }
 }

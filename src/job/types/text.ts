@@ -55,6 +55,18 @@ export function putPlain(view: DataView, position: number, text: string): boolea
   return seen >>> 7 === 0;
 }
 
+/** The first byte from the position on that is an end, an escape or not ASCII. */
+function plainEnd({ view, bytes, position, end }: ByteReader): number {
+  let at = position;
+  for (; at + 4 <= end; at += 4) {
+    const word = view.getInt32(at, true);
+    const found = (word | (word - 0x02_02_02_02)) & 0x80_80_80_80;
+    if (found !== 0) return at + ((31 - Math.clz32(found & -found)) >> 3);
+  }
+  while (bytes[at]! > 1 && bytes[at]! < 128) at++;
+  return at;
+}
+
 export const string: Type<string> = {
   name: "string",
   shape: { kind: "string" },
@@ -67,10 +79,9 @@ export const string: Type<string> = {
     else writeAnyString(out, value);
   },
   read(input) {
-    const { bytes, position } = input;
-    let end = position;
-    while (bytes[end]! > 1 && bytes[end]! < 128) end++;
-    if (bytes[end] !== 0) return readEscaped(input).toString();
+    const { position } = input;
+    const end = plainEnd(input);
+    if (input.bytes[end] !== 0) return readEscaped(input).toString();
     input.position = end + 1;
     return input.ascii(position, end);
   },
