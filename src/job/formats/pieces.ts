@@ -6,7 +6,7 @@ export const LF = 10;
 export const CR = 13;
 /** A piece becomes one string, and V8 is slow to allocate much larger ones. */
 export const PIECE_BYTES = 64 * KIB;
-const PIECES_PER_READ = 8;
+const PIECES_PER_READ = 32;
 const MAX_TEXT_RECORD_BYTES = 64 * MIB;
 const BOM = Buffer.of(0xef, 0xbb, 0xbf);
 
