@@ -37,6 +37,8 @@ export interface Task {
 export interface TaskResult {
   readonly counters: CounterList;
   readonly mapOutput?: MapOutput;
+  /** It made files through the output's store, and not only in its side folder. */
+  readonly storedFiles?: boolean;
 }
 
 /** Runs one attempt of a map or reduce task. */
@@ -47,8 +49,11 @@ export async function runTask(
 ): Promise<TaskResult> {
   const { attempt, input, shuffle, outputFolder } = task;
   const counters = new Counters();
-  const create = (folder: Location, name: string, range?: FileRange): ByteSink =>
-    countingSink(storageOf(folder).create(childOf(folder, name), range), counters);
+  let storedFiles = false;
+  function create(folder: Location, name: string, range?: FileRange): ByteSink {
+    storedFiles = true;
+    return countingSink(storageOf(folder).create(childOf(folder, name), range), counters);
+  }
   using progress = new Progress(environment);
   const context: TaskContext = {
     attempt,
@@ -96,7 +101,7 @@ export async function runTask(
   }
   if (faults.length > 0) throw faults[0];
   await program.finish?.();
-  return { counters: counters.list(), mapOutput };
+  return { counters: counters.list(), mapOutput, storedFiles };
 }
 
 function countingSink(sink: ByteSink, counters: Counters): ByteSink {

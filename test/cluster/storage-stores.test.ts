@@ -1,7 +1,8 @@
 // What must hold on HDFS and on S3 alike.
-import { readFileSync, readdirSync } from "node:fs";
+import { readFileSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { linesOf, script } from "../faults/rig.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
 import { STORES, asText, faultyProxy, isDataRead, isDataWrite, numberedLines } from "./storage-support.ts";
 import { has } from "./support.ts";
@@ -59,6 +60,32 @@ describe.for(STORES.filter(({ service }) => has(service)))(
         expect(tree[`out/${name}`]!.toString() === box.read(`out/${name}`)).toBe(true);
       expect(reads).toBeGreaterThanOrEqual(7);
       expect(readdirSync(box.temp)).toEqual([]);
+    });
+
+    it("resumes with its finished maps and their side files, and writes every part afresh", async () => {
+      const [box, remote] = [
+        sandbox({ "in/1": "a\t1\n", "in/2": "b\t2\n", stuck: "" }),
+        await remoteFolder({}),
+      ];
+      const side = "out=${mapreduce_task_output_dir#file:}; mkdir -p $out; echo $task > $out/side-$task";
+      const command = [
+        ...job(remote.uri("out"), "-numReduceTasks", "2", "--workers", "1"),
+        ...script(box, "mapper", `echo m$task >> $BOX/ran; ${side}; cat`),
+        ...script(box, "reducer", "[ $task = 1 -a -e $BOX/stuck ] && exit 1; echo r$task >> $BOX/ran; cat"),
+      ];
+      expect((await box.howdah(...command)).status).not.toBe(0);
+      rmSync(box.path("stuck"));
+      expect((await box.howdah(...command, "--resume")).stderr).toContain(
+        "reused 2 of 2 map tasks of the job",
+      );
+      expect(linesOf(box, "ran")).toEqual(["m0", "m1", "r0", "r0", "r1"]);
+      expect(asText(await remote.readTree("out"))).toEqual({
+        _SUCCESS: "",
+        "part-00000": "a\t1\n",
+        "part-00001": "b\t2\n",
+        "side-0": "0\n",
+        "side-1": "1\n",
+      });
     });
 
     it("runs a typed job, which sees no store credential", async () => {

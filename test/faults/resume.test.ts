@@ -1,4 +1,5 @@
-import { existsSync, readdirSync, rmSync, utimesSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, renameSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
@@ -44,8 +45,16 @@ function age(box: Box) {
   utimesSync(join(box.home, "resume", kept!, "resume.json"), 0, Date.now() / 1000 - 4 * 86_400);
 }
 
+/** Another file of the same size and date takes the input's name. */
+function swapInput(box: Box) {
+  box.write("other", "a\t9\n");
+  execFileSync("touch", ["-r", box.path("in/1"), box.path("other")]);
+  renameSync(box.path("other"), box.path("in/1"));
+}
+
 test.each<[string, (box: Box) => void, string[]]>([
   ["its inputs changed", (box) => box.write("in/1", "a\t9\n"), []],
+  ["its inputs changed", swapInput, []],
   ["its shipped files changed", (box) => box.write("mapper.sh", `${box.read("mapper.sh")}\n`, 0o755), []],
   ["its settings changed", () => undefined, ["-D", "threshold=2"]],
   ["its code changed", () => undefined, ["-cmdenv", "A=1"]],

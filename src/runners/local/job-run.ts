@@ -8,6 +8,7 @@ import type { RunOptions } from "../../plan/events.ts";
 import { checkLimit, startingCounters } from "../../plan/job-counters.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { type MapOutput, ShuffleIndex } from "../../shuffle/map-output.ts";
+import { sideFolder } from "../../storage/attempt-folders.ts";
 import { diskPath } from "../../storage/disk-paths.ts";
 import { LocalCommitter } from "../../storage/local-committer.ts";
 import { removeTree, unfailing } from "../../storage/local-leftovers.ts";
@@ -75,14 +76,14 @@ export class JobRun {
 
   /** Takes over the results of an earlier run, and says which. */
   async reuse(tasks: ReadonlyMap<string, Reused>): Promise<string> {
-    const { plan, committer, recorder } = this.#parts;
+    const { plan, recorder } = this.#parts;
     const { linkTree } = await import("./resume/files.ts");
     const take = (stage: Stage): number => {
       const taken = [...tasks].filter(([key, { attempt: earlier, result, folder }]) => {
-        if (earlier.stage !== stage || !this.#local) return false;
+        if (earlier.stage !== stage) return false;
         const attempt = { ...earlier, jobId: plan.jobId, attempt: this.#nextAttemptNumber(key) };
         try {
-          linkTree(folder, diskPath(committer.startAttempt(attemptId(attempt))));
+          linkTree(folder, this.#folderOnDisk(attempt));
         } catch {
           this.#discard(attempt);
           return false;
@@ -253,13 +254,18 @@ export class JobRun {
     return { name, result, kill: () => attempt.kill() };
   }
 
-  /** Returns the folder of the attempt's output files, if that is on this machine. */
+  /** Returns the folder of the attempt's output files, if all of them are on this machine. */
   #accept(finished: Finished): string | undefined {
     const { attempt, result } = finished;
     this.#finished.set(keyOf(attempt.stage, attempt), finished);
     this.#counters.addAll(result.counters);
     checkLimit(this.#parts.plan, this.#counters);
-    return this.#local?.endAttempt(attemptId(attempt));
+    if (this.#local) return this.#local.endAttempt(attemptId(attempt));
+    return result.storedFiles ? undefined : this.#folderOnDisk(attempt);
+  }
+
+  #folderOnDisk(attempt: AttemptName): string {
+    return diskPath(sideFolder(this.#parts.committer.startAttempt(attemptId(attempt))));
   }
 
   #discard(attempt: AttemptName): void {
