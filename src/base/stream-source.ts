@@ -13,6 +13,9 @@ const FIRST_BYTES = 16 * KIB;
 const CRUMB_BYTES = 2 * KIB;
 const CRUMBS_BEFORE_NAPS = 64;
 const NAP_MS = 2;
+/** A script that fills its pipe during a nap has had to wait, so naps stop for long. */
+const FULL_PIPE_BYTES = 48 * KIB;
+const CRUMBS_AFTER_FULL_PIPE = 20_000;
 
 /** Turns what a stream pushes into something to read. The stream waits while a batch is unread. */
 export class StreamSource implements ByteSource {
@@ -20,7 +23,7 @@ export class StreamSource implements ByteSource {
   #buffer = Buffer.allocUnsafeSlow(FIRST_BYTES);
   #start = 0;
   #end = 0;
-  #crumbs = 0;
+  #crumbsLeft = CRUMBS_BEFORE_NAPS;
   #hasEnded = false;
   #failure: Error | undefined;
   #wake: (() => void) | undefined;
@@ -46,8 +49,9 @@ export class StreamSource implements ByteSource {
       this.#buffer = Buffer.concat([this.#buffer], Math.max(needed, 2 * BATCH_BYTES));
     this.#buffer.set(chunk, this.#end);
     this.#end = needed;
+    if (chunk.length >= FULL_PIPE_BYTES) this.#crumbsLeft = CRUMBS_AFTER_FULL_PIPE;
     if (needed >= BATCH_BYTES) this.#wake?.();
-    else if (chunk.length >= CRUMB_BYTES || ++this.#crumbs <= CRUMBS_BEFORE_NAPS) return true;
+    else if (chunk.length >= CRUMB_BYTES || this.#crumbsLeft-- > 0) return true;
     else setTimeout(() => this.#end < BATCH_BYTES && this.#stream.resume(), NAP_MS);
     return false;
   }

@@ -84,3 +84,15 @@ test("a script in a worker gets the user's extra certificates under their own na
   expect((await box.start(process.execPath, [CLI, ...JOB, ...mapper], { env }).done).status).toBe(0);
   expect(box.read("out/part-00000")).toBe(`NODE_EXTRA_CA_CERTS=${box.path("ca.pem")}\t\n`);
 });
+
+test("every byte arrives from a script that writes in crumbs, then in floods, then in crumbs", async () => {
+  const program = `import os, sys
+sys.stdin.read()
+for size, writes in [(1, 3000), (30000, 40), (1, 3000)]:
+    for at in range(writes): os.write(1, b"%d\\t%d\\n" % (size, at) * size)`;
+  const box = sandbox({ in: "a\n", "crumbs.py": program });
+  const [part] = await runJob(box, "-mapper", "python3 crumbs.py", "-numReduceTasks", "0");
+  const lines = (size: number, writes: number) =>
+    Array.from({ length: writes }, (_, at) => `${size}\t${at}\n`.repeat(size)).join("");
+  expect(part === lines(1, 3000) + lines(30_000, 40) + lines(1, 3000)).toBe(true);
+});

@@ -24,7 +24,9 @@ function watchedHog(mib: number) {
       return seen.verdict !== undefined;
     },
     passTime: () => undefined,
-    noteMemory: (bytes) => void (seen.verdict || (seen.bytes = bytes)),
+    noteMemory(bytes) {
+      if (!seen.verdict) seen.bytes = bytes;
+    },
     condemn: (verdict) => void (seen.verdict = verdict),
   });
   onTestFinished(() => {
