@@ -6,10 +6,11 @@ import { Script } from "node:vm";
 
 /** The bundle is one function, in ASCII, which is much quicker to read than UTF-8. The build saves its cache. */
 export function launch(bundle: string): Script {
-  const filename = join(import.meta.dirname, bundle);
-  const cache = `${filename}.cache`;
-  const script = new Script(readFileSync(filename, "latin1"), {
-    filename,
+  const path = join(import.meta.dirname, bundle);
+  const cache = `${path}.cache`;
+  const script = new Script(readFileSync(path, "latin1"), {
+    // Not its path: on Node 20 a cached script keeps the name that it had where it was built.
+    filename: `howdah:${bundle}`,
     cachedData: existsSync(cache) ? readFileSync(cache) : undefined,
   });
   (script.runInThisContext() as (load: unknown, folder: string) => void)(require, import.meta.dirname);

@@ -1,5 +1,7 @@
+import { cpSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
-import { sandbox } from "../support/sandbox.ts";
+import { ROOT, sandbox } from "../support/sandbox.ts";
 
 test("each of a job's modules has its own import.meta, and keeps its lines in a trace", async () => {
   const box = sandbox({
@@ -23,4 +25,16 @@ test("each of a job's modules has its own import.meta, and keeps its lines in a 
     "fail",
   );
   expect(stderr).toContain("(lib/here.ts:5:9)");
+});
+
+test("a trace has only the job's frames, even if Howdah was built in another folder", async () => {
+  const box = sandbox({
+    in: "a\n",
+    "job.ts": `import { job } from "howdah";\nexport default job({ map() { throw new Error("no"); } });`,
+  });
+  cpSync(join(ROOT, "dist"), box.path("moved/dist"), { recursive: true });
+  symlinkSync(join(ROOT, "node_modules"), box.path("moved/node_modules"));
+  const words = "moved/dist/cli.cjs run job.ts -i in -o out --quiet -D mapreduce.map.maxattempts=1";
+  const { stderr } = await box.start(process.execPath, words.split(" ")).done;
+  expect(stderr.match(/(?<=^ +)at .*/gm)).toEqual(["at map (job.ts:2:36)"]);
 });

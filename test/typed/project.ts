@@ -28,7 +28,7 @@ export function project(source: string, files: Record<string, string | Uint8Arra
       const { status, stderr } = await start(words).done;
       expect(status, stderr).not.toBe(0);
       expect(box.exists("out")).toBe(false);
-      expect(stderr).not.toMatch(/(main|worker|bundle)\.cjs/);
+      expect(stderr).not.toMatch(/(main|worker|bundle)\.c?js/);
       return stderr;
     },
   };
