@@ -1,4 +1,5 @@
 import type { Failure } from "../base/errors.ts";
+import { rangesOf } from "../formats/split.ts";
 import type { JobEvent } from "../plan/events.ts";
 import type { Plan } from "../plan/plan.ts";
 import { localLocation } from "../storage/location.ts";
@@ -108,7 +109,7 @@ export class CommandRecorder {
   #needsOf({ map, shipped, inherited }: Plan): string[] {
     if (this.#producers.size === 0) return [];
     const read = new Set([
-      ...map.splits.flatMap((split) => split.parts ?? split).map(({ file }) => file),
+      ...map.splits.flatMap(rangesOf).map(({ file }) => file),
       ...shipped.map(({ source }) => localLocation(source)),
       ...(inherited ? [inherited.folder] : []),
     ]);

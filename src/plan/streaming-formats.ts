@@ -6,7 +6,7 @@ import type { Configuration } from "../config/configuration.ts";
 import { javaRegex } from "../formats/java-regex.ts";
 import { BYTE_PAIRS, LINES_BY_OFFSET, TEXT_PAIRS } from "../formats/record-types.ts";
 import { headerOf, storedTypes } from "../formats/sequence-records.ts";
-import type { Split } from "../formats/split.ts";
+import { type Split, rangesOf } from "../formats/split.ts";
 import { displayed } from "../storage/location.ts";
 import type { FileInfo } from "../storage/storage.ts";
 import { storageOf } from "../storage/stores.ts";
@@ -146,7 +146,7 @@ async function sequenceReadings(splits: readonly Split[], view: SequenceView): P
   const byClasses = new Map<string, Reading & { splits: Split[] }>();
   const byFile = new Map<string, Reading & { splits: Split[] }>();
   for (const split of splits) {
-    for (const range of split.parts ?? [split]) {
+    for (const range of rangesOf(split)) {
       if (byFile.has(range.file)) continue;
       const reading = await sequenceReading(range, view);
       const classes = JSON.stringify(reading.format);

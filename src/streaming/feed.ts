@@ -71,17 +71,13 @@ function write(stream: Writable, bytes: Uint8Array): Promise<void> {
   return new Promise((resolve) => stream.write(bytes, () => resolve()));
 }
 
-function countLeftovers(pipes: PipedChild): Promise<{ lines: number; nextLine?: Buffer }> {
+async function countLeftovers(pipes: PipedChild): Promise<{ lines: number; nextLine?: Buffer }> {
   let lines = 0;
   let nextLine: Buffer | undefined;
-  const leftovers = pipes.leftovers();
-  return new Promise((resolve, reject) => {
-    if (!leftovers) return resolve({ lines });
-    leftovers.on("error", reject).on("close", () => resolve({ lines, nextLine }));
-    leftovers.on("data", (chunk: Buffer) => {
-      for (let at = chunk.indexOf(LF); at >= 0; at = chunk.indexOf(LF, at + 1)) {
-        if (lines++ === 0) nextLine = chunk.subarray(at + 1, at + 200);
-      }
-    });
-  });
+  for await (const chunk of (pipes.leftovers() ?? []) as AsyncIterable<Buffer>) {
+    for (let at = chunk.indexOf(LF); at >= 0; at = chunk.indexOf(LF, at + 1)) {
+      if (lines++ === 0) nextLine = chunk.subarray(at + 1, at + 200);
+    }
+  }
+  return { lines, nextLine };
 }

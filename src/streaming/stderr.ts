@@ -35,19 +35,12 @@ export async function readStderr(
   }
 
   let unfinished = "";
-  let taken = Promise.resolve();
-  // By events, since a stream's async iterator takes a small job a fiftieth of its time to set up.
-  await new Promise((resolve, reject) => {
-    stderr.on("error", reject).on("close", resolve);
-    stderr.setEncoding("utf8").on("data", (text: string) => {
-      // A last CR waits for the next chunk, which may bring its LF.
-      const lines = (unfinished + text).split(/\r\n|\n|\r(?!$)/);
-      unfinished = lines.at(-1)!.length > MAX_LINE_LENGTH ? "" : lines.pop()!;
-      stderr.pause();
-      taken = take(lines).then(() => void stderr.resume(), reject);
-    });
-  });
-  await taken;
+  for await (const text of stderr.setEncoding("utf8")) {
+    // A last CR waits for the next chunk, which may bring its LF.
+    const lines = (unfinished + (text as string)).split(/\r\n|\n|\r(?!$)/);
+    unfinished = lines.at(-1)!.length > MAX_LINE_LENGTH ? "" : lines.pop()!;
+    await take(lines);
+  }
   if (unfinished) await take([unfinished.replace(/\r$/, "")]);
   return tail.map((line) =>
     line.length > TAIL_LINE_LENGTH ? `${line.slice(0, TAIL_LINE_LENGTH)}...` : line,

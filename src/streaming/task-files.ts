@@ -4,7 +4,7 @@ import { COUNTER, type CounterName, type Counters } from "../base/counters.ts";
 import { placed } from "../base/errors.ts";
 import { codecOf } from "../codecs/codec.ts";
 import { type Lines, readOffsetRecords } from "../formats/lines.ts";
-import type { Split } from "../formats/split.ts";
+import { type Split, rangesOf } from "../formats/split.ts";
 import { type OnRead, type TextSplit, openTextSplit } from "../formats/text-split.ts";
 import { displayed } from "../storage/location.ts";
 import type { TaskContext } from "../task/program.ts";
@@ -25,7 +25,7 @@ export async function* readSplit<Read extends Batch>(
     context.counters.add(COUNTER.bytesRead, bytes);
     return context.advance(bytes);
   };
-  for (const range of split.parts ?? [split]) {
+  for (const range of rangesOf(split)) {
     try {
       yield* counted(read(range, onRead), context.counters, COUNTER.mapInputRecords);
     } catch (error) {

@@ -1,5 +1,3 @@
-import { readFileSync, readdirSync } from "node:fs";
-import { join, relative } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { KIB, MIB } from "../../src/base/units.ts";
@@ -8,6 +6,7 @@ import { Configuration } from "../../src/config/configuration.ts";
 import { rangesOf } from "../../src/formats/split.ts";
 import type { TypedSplit } from "../../src/job/spec.ts";
 import { packSmallFiles } from "../../src/plan/typed-packs.ts";
+import { treeOf } from "../faults/rig.ts";
 import { SPLIT_SIZE, numbered, project } from "./project.ts";
 
 const UNPACKED = "-D howdah.pack.max.files=1";
@@ -50,12 +49,6 @@ function tables(folder: string, seed: number): Record<string, string | Buffer> {
     return below(5) ? [`${folder}/${at}.csv`, text] : [`${folder}/${at}.csv.gz`, gzipSync(text)];
   });
   return Object.fromEntries(files);
-}
-
-function treeOf(root: string): Record<string, string> {
-  const files = readdirSync(root, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  const paths = files.map(({ parentPath, name }) => join(parentPath, name));
-  return Object.fromEntries(paths.map((path) => [relative(root, path), readFileSync(path, "latin1")]));
 }
 
 const INPUT = "input: csv({ columns: { name: t.string, size: t.int } })";
@@ -109,7 +102,7 @@ test.each([
     const counts = ["Map input records", "Map output records", "Map skipped records"].map(
       (name) => framework[name],
     );
-    const result = { files: treeOf(box.path("out")), own: counters.Rows, counts };
+    const result = { files: treeOf(box, "out"), own: counters.Rows, counts };
     return { tasks: counters["Job Counters"]["Launched map tasks"], result };
   }
   const [packed, unpacked] = [await outcome("--workers 2"), await outcome(`--overwrite ${UNPACKED}`)];
@@ -148,10 +141,8 @@ test("a change to any file of a task fails the job", async () => {
 });
 
 test("--resume reuses whole tasks, unless one of their files has changed", async () => {
-  // The wait outlasts the time for which a job keeps no journal.
-  const gate = `async setup({ stage, args }) {
+  const gate = `setup({ stage, args }) {
     if (stage === "map" || fs.existsSync(args[0])) return;
-    await new Promise((resolve) => setTimeout(resolve, 200));
     throw new Error("closed");
   },`;
   const box = project(summing(gate), NUMBERS);

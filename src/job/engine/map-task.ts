@@ -1,5 +1,4 @@
 import { COUNTER } from "../../base/counters.ts";
-import { HowdahError, toFailure } from "../../base/errors.ts";
 import { foldRecords } from "../../shuffle/fold-table.ts";
 import type { Records } from "../../wasm/records.ts";
 import type { Context } from "../context.ts";
@@ -117,11 +116,7 @@ async function* runMapper(
     return true;
   }
 
-  const placeHookFailure = (error: unknown): never => {
-    throw input.hookPlace ? new HowdahError({ ...toFailure(error), place: input.hookPlace }) : error;
-  };
-
-  await scope.callHook("setup", context).catch(placeHookFailure);
+  await scope.callHook("setup", context, input.hookPlace);
   for await (const cursor of input.cursors(scope.context)) {
     current = cursor;
     for (let state: ReturnType<typeof drive> = true; state !== false;) {
@@ -139,7 +134,7 @@ async function* runMapper(
     }
   }
   current = undefined;
-  await scope.callHook("cleanup", context).catch(placeHookFailure);
+  await scope.callHook("cleanup", context, input.hookPlace);
   if (batch.isFull) yield* batch.drain();
   scope.surroundings.counters.add(COUNTER.mapInputRecords, count);
 }

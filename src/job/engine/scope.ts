@@ -74,13 +74,17 @@ export class Scope {
   }
 
   /** Calls `setup` or `cleanup`, if the job has it. */
-  async callHook(name: "setup" | "cleanup", context: object): Promise<void> {
+  async callHook(
+    name: "setup" | "cleanup",
+    context: object,
+    place = `${this.surroundings.stage} task ${this.surroundings.task}`,
+  ): Promise<void> {
     const hook: UserFunction | undefined = this.definition[name];
     this.isCalling = true;
     try {
       await hook?.(context);
     } catch (error) {
-      throw this.failure(error, name, `${this.surroundings.stage} task ${this.surroundings.task}`);
+      throw this.failure(error, name, place);
     } finally {
       this.isCalling = false;
     }

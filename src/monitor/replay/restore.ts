@@ -2,7 +2,7 @@
 import { existsSync, mkdtempSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { submissionError } from "../../base/errors.ts";
-import type { Split } from "../../formats/split.ts";
+import { type Split, rangesOf } from "../../formats/split.ts";
 import type { JobRecord } from "../../history/format.ts";
 import { findJob, readView } from "../../history/registry.ts";
 import type { JobView } from "../../history/view.ts";
@@ -51,9 +51,7 @@ export class Restorer {
         ...this.#moveSplit(split),
         parts: split.parts?.map((part) => this.#moveSplit(part)),
       }));
-    const files = new Map(
-      splits.flatMap((split) => split.parts ?? split).map((split) => [split.file, split]),
-    );
+    const files = new Map(splits.flatMap(rangesOf).map((split) => [split.file, split]));
     for (const split of files.values()) await this.#checkInput(split, record);
 
     let { program } = recorded;

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmSync, unlink } from "node:fs";
+import { existsSync, rmSync, unlink } from "node:fs";
 import { join } from "node:path";
 import type { CounterList, Counters } from "../../base/counters.ts";
 import { toFailure } from "../../base/errors.ts";
@@ -11,7 +11,7 @@ import { type MapOutput, ShuffleIndex } from "../../shuffle/map-output.ts";
 import { sideFolder } from "../../storage/attempt-folders.ts";
 import { diskPath } from "../../storage/disk-paths.ts";
 import { LocalCommitter } from "../../storage/local-committer.ts";
-import { removeTree, unfailing } from "../../storage/local-leftovers.ts";
+import { unfailing } from "../../storage/local-leftovers.ts";
 import { childOf } from "../../storage/location.ts";
 import type { Committer } from "../../storage/storage.ts";
 import { type AttemptName, type Stage, attemptId, partName } from "../../task/attempt-name.ts";
@@ -121,16 +121,10 @@ export class JobRun {
     return this.#counters.list();
   }
 
-  /** Spills go side by side: freeing a gigabyte of cached pages can take a core half a second. */
-  async removeTaskFiles(): Promise<void> {
+  /** Side by side: freeing a gigabyte of cached pages can take a core half a second. */
+  async removeSpills(): Promise<void> {
     const outputs = [...this.#finished.values()].flatMap(({ result }) => result.mapOutput ?? []);
-    const spills = outputs.map(({ file }) => new Promise((resolve) => unlink(file, resolve)));
-    const folder = this.#parts.scratchFolder;
-    unfailing(() => {
-      for (const name of readdirSync(folder))
-        if (/^(worker|pipe)-/.test(name)) removeTree(join(folder, name));
-    });
-    await Promise.all(spills);
+    await Promise.all(outputs.map(({ file }) => new Promise((resolve) => unlink(file, resolve))));
   }
 
   #outputOf(map: StageTask): MapOutput {

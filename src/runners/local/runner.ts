@@ -136,8 +136,8 @@ async function runJob(
   await recorder?.settle();
   if (options.signal?.aborted) throw new HowdahError(INTERRUPTED);
 
-  // The tasks' files are deleted while the disk flushes the output.
-  const removing = setImmediate().then(() => run.removeTaskFiles());
+  // The spills are deleted while the disk flushes the output.
+  const removing = setImmediate().then(() => run.removeSpills());
   const warnings = await committer.commitJob().finally(() => removing);
   for (const warning of warnings) warn(warning);
   if (isStep) await recorder?.noteStep(counters).catch(() => undefined);
