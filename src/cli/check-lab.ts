@@ -2,6 +2,7 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Failure, refusing, toFailure } from "../base/errors.ts";
+import { exitNow } from "../base/exit.ts";
 import { killTrees } from "../base/process-tree.ts";
 import { check } from "../check/check.ts";
 import { Lab } from "../check/run/lab.ts";
@@ -32,7 +33,7 @@ export async function runLab(folder: string, args: readonly string[]): Promise<v
   process.on("disconnect", () => {
     killTrees([...groups]);
     rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
-    process.exit(1);
+    exitNow(1);
   });
 
   try {

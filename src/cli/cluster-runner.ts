@@ -1,4 +1,5 @@
 import { usageError } from "../base/errors.ts";
+import { exitNow } from "../base/exit.ts";
 import { shellQuote } from "../base/shell-quote.ts";
 import { MIB } from "../base/units.ts";
 import type { Runner } from "../plan/events.ts";
@@ -53,5 +54,5 @@ export function clusterRunner(
 /** A flow's own code is waiting for this job's output, so the only way to go no further is to end. */
 function printAndExit(command: readonly string[]): Promise<never> {
   const lines = command.map(shellQuote).map((word) => (word.startsWith("-") ? `\\\n  ${word}` : word));
-  return new Promise(() => process.stdout.write(`${lines.join(" ")}\n`, () => process.exit(0)));
+  return new Promise(() => process.stdout.write(`${lines.join(" ")}\n`, () => exitNow(0)));
 }

@@ -80,6 +80,3 @@ async function main([name, ...args]: readonly string[]): Promise<number> {
 void main(process.argv.slice(2))
   .catch((error: unknown) => exitStatusOf(printFailure(error)))
   .then((status) => (process.exitCode = status));
-
-// With nothing left to do, taking V8 apart piece by piece would only cost time.
-process.once("beforeExit", () => process.exit());

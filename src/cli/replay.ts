@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { COUNTER, Counters, userCounters } from "../base/counters.ts";
 import { HowdahError, errorCode, usageError } from "../base/errors.ts";
+import { exitNow } from "../base/exit.ts";
 import { shellQuote } from "../base/shell-quote.ts";
 import { STOP_SIGNALS } from "../base/signals.ts";
 import { formatCount, plural } from "../base/units.ts";
@@ -72,7 +73,7 @@ export async function run(args: readonly string[]): Promise<number> {
   for (const signal of record.type === "typed" ? [] : STOP_SIGNALS) {
     process.once(signal, () => {
       controller.abort(new HowdahError({ kind: "interrupted", message: "The replay was interrupted." }));
-      setTimeout(() => process.exit(130), EXIT_GRACE_MS).unref();
+      setTimeout(() => exitNow(130), EXIT_GRACE_MS).unref();
     });
   }
 
@@ -108,7 +109,7 @@ export async function run(args: readonly string[]): Promise<number> {
   } catch (error) {
     throw controller.signal.aborted ? controller.signal.reason : error;
   } finally {
-    setTimeout(() => process.stdout.write("", () => process.exit()), EXIT_GRACE_MS).unref();
+    setTimeout(() => process.stdout.write("", () => exitNow()), EXIT_GRACE_MS).unref();
   }
 }
 

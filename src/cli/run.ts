@@ -1,5 +1,6 @@
 import { Console } from "node:console";
 import { HowdahError, usageError } from "../base/errors.ts";
+import { exitNow } from "../base/exit.ts";
 import { writeStdout } from "../base/stdio.ts";
 import { formatDuration } from "../base/units.ts";
 import { offerHadoopToTasks } from "../hadoop/hadoop-home.ts";
@@ -60,6 +61,6 @@ export async function run(words: readonly string[]): Promise<number> {
     }
     return result;
   });
-  setTimeout(() => process.exit(), EXIT_GRACE_MS).unref();
+  setTimeout(() => exitNow(), EXIT_GRACE_MS).unref();
   return status;
 }

@@ -68,6 +68,7 @@ export class Evaluation {
     return {
       source,
       file: split.file.replace(/^file:/, ""),
+      shown: split.shown,
       hookPlace: `map task ${context.attempt.task}, reading ${split.shown}`,
       cursors: (user) => readSplit(source, split, context, user),
       // The job's own run reports what the sample passes over.

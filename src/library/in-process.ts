@@ -111,6 +111,7 @@ function arrayInput(source: Source, records: readonly unknown[], isChained: bool
   return {
     source,
     file: source.name,
+    shown: source.name,
     cursors(context) {
       let at = -1;
       const cursor: Cursor<unknown> = {

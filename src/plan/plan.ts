@@ -1,4 +1,5 @@
 import type { CounterList, CounterName } from "../base/counters.ts";
+import type { Failure } from "../base/errors.ts";
 import type { Configuration } from "../config/configuration.ts";
 import type { Split } from "../formats/split.ts";
 import type { TypedSpec } from "../job/spec.ts";
@@ -72,7 +73,7 @@ export interface Plan {
   /** An earlier run's counters, and its folder, whose named outputs become part of this job's output. */
   readonly inherited?: { readonly counters: CounterList; readonly folder: Location };
   /** The job fails, with this message, once its tasks together take a counter past its limit. */
-  readonly counterLimit?: { readonly counter: CounterName; readonly most: number; readonly message: string };
+  readonly counterLimit?: { readonly counter: CounterName; readonly most: number; readonly failure: Failure };
   /** Where spills and task folders go, if the user chose. */
   readonly scratchRoot?: string;
 }

@@ -3,7 +3,7 @@ import { usageError } from "../base/errors.ts";
 import { KIB, MIB } from "../base/units.ts";
 import type { Configuration } from "../config/configuration.ts";
 import type { Definition, Source } from "../job/definition.ts";
-import { SKIPPED_RECORDS, tooManyBadRecords } from "../job/engine/bad-records.ts";
+import { SKIPPED_FOLDER, SKIPPED_RECORDS, tooManyBadRecords } from "../job/engine/bad-records.ts";
 import type { Bundle } from "../job/load/evaluate.ts";
 import type { Phase, TypedSplit } from "../job/spec.ts";
 import type { Partitioner } from "../shuffle/partitioner.ts";
@@ -114,7 +114,17 @@ export async function planTypedJob(
     map: { splits: splits.map((split, task) => ({ ...split, task })), divisible: false },
     reduce: reducers > 0 ? { shuffle } : undefined,
     output: request.output,
-    counterLimit: { counter: SKIPPED_RECORDS, most: skipBad, message: tooManyBadRecords(skipBad) },
+    counterLimit: {
+      counter: SKIPPED_RECORDS,
+      most: skipBad,
+      failure: {
+        kind: "job",
+        message: tooManyBadRecords(skipBad),
+        hints: [
+          `Raise it, and ${SKIPPED_FOLDER}/ in the output will list them all. Without --skip-bad, the job stops at one and shows it.`,
+        ],
+      },
+    },
     scratchRoot: scratchRootOf(conf),
   };
 }

@@ -88,7 +88,9 @@ function spawnOnPipes(
   const printed = new StreamSource(streams.stdout);
   let leftovers: Socket | undefined;
   let nudging: NodeJS.Timeout | undefined;
+  let isDisposed = false;
   const dispose = (): void => {
+    isDisposed = true;
     stdin.removeAllListeners("close");
     clearInterval(nudging);
     for (const stream of Object.values(streams)) stream.destroy();
@@ -115,7 +117,8 @@ function spawnOnPipes(
       child,
       ...streams,
       printed,
-      leftovers: () => (leftovers ??= reader(unread)),
+      // A closed descriptor's number may by now be another file's.
+      leftovers: () => (isDisposed ? undefined : (leftovers ??= reader(unread))),
       [Symbol.dispose]: dispose,
     };
   } catch (error) {

@@ -1,13 +1,13 @@
 // Installs the committed tree as a user would, outside the checkout.
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { ROOT, sandbox } from "../support/sandbox.ts";
 
 const base = mkdtempSync(join(tmpdir(), "howdah-install-"));
-const source = `git+file://${join(base, "clone")}`;
+const clone = join(base, "clone");
 const env = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !/^npm_(package|lifecycle)_/.test(name)),
 );
@@ -16,8 +16,11 @@ const npm = (cwd: string, ...args: string[]) =>
 let tarball = "";
 
 beforeAll(() => {
-  execFileSync("git", ["clone", "--quiet", ROOT, join(base, "clone")], { stdio: "pipe" });
-  npm(base, "pack", source);
+  execFileSync("git", ["clone", "--quiet", ROOT, clone], { stdio: "pipe" });
+  // The git URL's test builds from nothing, so this one may borrow the packages and the compiled kernel.
+  symlinkSync(join(ROOT, "node_modules"), join(clone, "node_modules"));
+  cpSync(join(ROOT, "build"), join(clone, "build"), { recursive: true });
+  npm(clone, "pack", "--pack-destination", base);
   tarball = join(
     base,
     readdirSync(base).find((name) => name.endsWith(".tgz"))!,
@@ -72,7 +75,7 @@ test("a tarball installs globally", async () => {
 
 test.each([
   ["a tarball", () => tarball],
-  ["a git URL", () => source],
+  ["a git URL", () => `git+file://${clone}`],
 ])(
   "%s installs into a project",
   async (_, spec) => {

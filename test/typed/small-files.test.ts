@@ -133,6 +133,15 @@ test("a failure of setup names the task and the file", async () => {
   expect(await box.fails(ONCE)).toContain("map task 1, reading in/104");
 });
 
+test.each([
+  ["process.exit(3)", /called process.exit\(3\)[^]*in\/104\b[^]*job\.ts:\d/],
+  ["void Promise.reject(new Error('no')); return new Promise(() => {})", /nothing awaited[^]*in\/104\b/],
+  ["process.kill(process.pid, 'SIGKILL')", /ended by SIGKILL[^]*in\/103 or another of the task's 3 files/],
+])("a worker that ends by %s says what it was reading", async (ending, message) => {
+  const box = project(summing(`setup({ file }) { if (file?.endsWith("104")) { ${ending}; } },`), NUMBERS);
+  expect(await box.fails(ONCE)).toMatch(message);
+});
+
 test("a change to any file of a task fails the job", async () => {
   const change = `cleanup({ file }) { if (file?.endsWith("104")) fs.appendFileSync(file, "3\\n"); },`;
   expect(await project(summing(change), NUMBERS).fails(ONCE)).toContain(

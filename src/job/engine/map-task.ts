@@ -13,6 +13,8 @@ import { isPromise } from "./user-error.ts";
 export interface MapInput {
   readonly source: Source;
   readonly file: string;
+  /** The file as a message names it. */
+  readonly shown: string;
   /** Where a failure of `setup` or `cleanup` is said to be, if the scope's number would not tell. */
   readonly hookPlace?: string;
   cursors(context: Context): AsyncIterable<Cursor<unknown>> | Iterable<Cursor<unknown>>;
@@ -101,7 +103,7 @@ async function* runMapper(
 
   scope.surroundings.track?.(() => ({
     records: count,
-    place: current ? `${input.file}, in the record at byte ${current.offset()}` : input.file,
+    place: current ? `${input.shown}, in the record at byte ${current.offset()}` : input.shown,
   }));
 
   /** The hot loop. It stops at the cursor's end (false), for a full batch (true) or to have a promise awaited. */

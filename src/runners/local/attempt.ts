@@ -116,7 +116,9 @@ export class Attempt implements Launched, Watched {
       this.#worker = worker;
       return await this.#runOn(worker);
     } catch (error) {
-      throw this.#verdict ? new HowdahError(this.#explain(this.#verdict, toFailure(error))) : error;
+      if (!this.#verdict && !worker?.hasDied) throw error;
+      const reported = toFailure(error);
+      throw new HowdahError(this.#explain(this.#verdict ?? reported, reported));
     } finally {
       this.#worker = undefined;
       if (worker) await this.#pool.release(worker);
@@ -144,7 +146,7 @@ export class Attempt implements Launched, Watched {
     return {
       ...verdict,
       place: reported.place ?? this.#whereabouts?.place ?? this.#request.place(this.#doneBytes),
-      trace: this.#whereabouts?.trace,
+      trace: this.#whereabouts?.trace ?? verdict.trace,
       log: reported.log,
     };
   }

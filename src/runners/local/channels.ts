@@ -44,9 +44,10 @@ export const processChannel =
         const log = crashLog.split("\n").filter((line) => line && !/^\s+at /.test(line));
         const hints = child.signalCode
           ? ["If the system killed it for lack of memory, lower --memory or --workers."]
-          : ["A job must not call process.exit(). Return to go on, or throw to fail."];
+          : [];
         receive({
           kind: "failed",
+          hasDied: true,
           failure: { kind: "job", message: `A worker process ${how}.`, log, hints },
         });
         resolve();

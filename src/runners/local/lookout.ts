@@ -42,6 +42,16 @@ export function startLookout({ launchFolder, position, send, endAll }: LookoutOp
       trace: trace?.filter((frame) => !frame.includes("<anonymous>:")),
     });
   }
+  process.on("exit", (status) => {
+    const failure = {
+      ...userFailure(new Error("Exited"), "", launchFolder),
+      message: `The job called process.exit(${status}).`,
+      place: position()?.place,
+      hints: ["Return to go on, or throw to fail."],
+    };
+    send({ kind: "failed", failure });
+    endAll();
+  });
   Object.defineProperty(globalThis, Symbol.for(HOOKS), { value: { answer, endAll } });
   new Worker(THREAD, { eval: true, stdout: true, stderr: true, env: {} })
     .on("error", () => undefined)

@@ -22,6 +22,7 @@ export class PooledWorker {
   readonly groups = new Set<number>();
   /** False once a task has failed on it or it has died, since its state is then unknown. */
   isUsable = true;
+  hasDied = false;
   /** The job that it ran a task of last. */
   jobId: string | undefined;
   /** Its place among the busy workers. */
@@ -81,7 +82,7 @@ export class PooledWorker {
   }
 
   #receive(message: WorkerMessage): void {
-    if (message.kind === "failed") this.isUsable = false;
+    if (message.kind === "failed") [this.isUsable, this.hasDied] = [false, message.hasDied ?? false];
     if (message.kind === "whereabouts") this.#onWhereabouts?.(message);
     else if (message.kind !== "group") this.#listener?.(message);
     else if (!message.isRunning) this.groups.delete(message.pid);

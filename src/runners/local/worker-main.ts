@@ -69,9 +69,11 @@ process.on("message", (request: WorkerRequest) => void handle(request));
 
 // A typed job's own code may throw where no call of ours awaits it.
 process.on("uncaughtException", (error) => {
-  void import("../../job/engine/user-error.ts").then(({ userFailure }) =>
-    send({ kind: "failed", failure: userFailure(error, "Code that nothing awaited", launchFolder) }),
-  );
+  const place = host.position?.().place;
+  void import("../../job/engine/user-error.ts").then(({ userFailure }) => {
+    const failure = userFailure(error, "Code that nothing awaited", launchFolder);
+    return send({ kind: "failed", failure: { place, ...failure } });
+  });
 });
 
 process.on("disconnect", endAll);

@@ -42,7 +42,7 @@ export type WorkerMessage =
   | { readonly kind: "group"; readonly pid: number; readonly isRunning: boolean }
   | ({ readonly kind: "whereabouts" } & Whereabouts)
   | { readonly kind: "succeeded"; readonly result: TaskResult; readonly peakBytes?: number }
-  | { readonly kind: "failed"; readonly failure: Failure };
+  | { readonly kind: "failed"; readonly failure: Failure; readonly hasDied?: true };
 
 /** The way to a worker, which runs one task at a time. */
 export interface WorkerChannel {

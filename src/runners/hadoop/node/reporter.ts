@@ -1,4 +1,5 @@
 import type { Failure } from "../../../base/errors.ts";
+import { exitNow } from "../../../base/exit.ts";
 import type { Report } from "../../../task/program.ts";
 import { FAILURE_MARK } from "./wire.ts";
 
@@ -40,7 +41,7 @@ export class Reporter {
       ...failure,
       message: failure.message.slice(0, 8 * SHOWN_LENGTH),
     };
-    this.#write(told ? `${FAILURE_MARK}${JSON.stringify(told)}\n` : "", () => process.exit(told ? 1 : 0));
+    this.#write(told ? `${FAILURE_MARK}${JSON.stringify(told)}\n` : "", () => exitNow(told ? 1 : 0));
   }
 }
 
