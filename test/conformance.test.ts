@@ -1,16 +1,14 @@
-import { existsSync, readFileSync, readdirSync, symlinkSync } from "node:fs";
+import { readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { shellQuote } from "../src/base/shell-quote.ts";
 import { CLI, ROOT, sandbox } from "./support/sandbox.ts";
 
 const CASES = join(ROOT, "conformance/cases");
-const PENDING = join(ROOT, "conformance/pending.txt");
 const HADOOP = `${shellQuote(process.execPath)} ${shellQuote(CLI)} hadoop --standalone`;
-const pending = existsSync(PENDING) ? readFileSync(PENDING, "utf8").split("\n") : [];
 
 for (const name of readdirSync(CASES)) {
-  test.skipIf(pending.includes(name))(name, async () => {
+  test(name, async () => {
     const box = sandbox();
     // The runner selects by prefix, and some names start with others.
     symlinkSync(join(CASES, name), box.path(name));

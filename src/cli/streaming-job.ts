@@ -13,7 +13,7 @@ import {
   withCurrentNames,
 } from "../hadoop/streaming-options.ts";
 import { SilentInputs } from "../plan/silent-inputs.ts";
-import { planStreamingJob } from "../plan/streaming-plan.ts";
+import { streamingPlanner } from "../plan/streaming-java.ts";
 import type { Mode } from "../storage/mode.ts";
 import { JOB_FLAGS, type Voice, runJobCommand } from "./job-command.ts";
 
@@ -53,10 +53,7 @@ export function runStreamingJob(args: readonly string[], voice: StreamingVoice):
     offerHadoopToTasks(voice.mode);
     if (options.has("-libjars") && !runner.loadsJava)
       warn("-libjars has no effect, since Howdah runs no Java.");
-    const planner = runner.loadsJava
-      ? (await import("../plan/streaming-java.ts")).planWithJava
-      : planStreamingJob;
-    const plan = await refusing(planner(request, warn));
+    const plan = await refusing(streamingPlanner(runner)(request, warn));
     const debug = ["map", "reduce"].some((stage) => conf.get(`mapreduce.${stage}.debug.script`))
       ? new (await import("../hadoop/debug-scripts.ts")).DebugScripts(plan, conf)
       : undefined;

@@ -14,8 +14,12 @@ const LEFT_TO_HADOOP = [
   /^(num\.key\.fields\.for\.partition|mapreduce\.input\.fileinputformat\.split\.maxsize|howdah\.input\..+\.format)$/,
 ];
 
+export function streamingPlanner({ loadsJava }: { readonly loadsJava?: boolean }): typeof planStreamingJob {
+  return loadsJava ? planWithJava : planStreamingJob;
+}
+
 /** Where Howdah cannot follow the whole job, it checks the files, the scripts and the output, and Hadoop the rest. */
-export async function planWithJava(request: StreamingRequest, warn: (text: string) => void): Promise<Plan> {
+async function planWithJava(request: StreamingRequest, warn: (text: string) => void): Promise<Plan> {
   const { conf, ...asGiven } = request;
   try {
     const warnings: string[] = [];

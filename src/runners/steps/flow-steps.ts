@@ -20,8 +20,7 @@ import type { JobResult } from "../../plan/events.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { planShipping } from "../../plan/shipping.ts";
 import { reducerCount } from "../../plan/shuffle-settings.ts";
-import { planWithJava } from "../../plan/streaming-java.ts";
-import { planStreamingJob } from "../../plan/streaming-plan.ts";
+import { streamingPlanner } from "../../plan/streaming-java.ts";
 import { findInputs } from "../../plan/typed-plan.ts";
 import { copyTree } from "../../storage/copy-tree.ts";
 import { escapeGlob } from "../../storage/glob.ts";
@@ -171,7 +170,7 @@ export class Steps {
         jars: conf.get("tmpjars")?.split(","),
         commandEnvironment: environment,
       };
-      const planner = this.#session.loadsJava ? planWithJava : planStreamingJob;
+      const planner = streamingPlanner(this.#session);
       return this.#session.run(await planner(request, (text) => this.#session.warn(text)), run);
     });
   }
