@@ -135,7 +135,7 @@ test("a failure of setup names the task and the file", async () => {
 
 test.each([
   ["process.exit(3)", /called process.exit\(3\)[^]*in\/104\b[^]*job\.ts:\d/],
-  ["void Promise.reject(new Error('no')); return new Promise(() => {})", /nothing awaited[^]*in\/104\b/],
+  ["void Promise.reject(new Error('no'))", /nothing awaited[^]*in\/104\b/],
   ["process.kill(process.pid, 'SIGKILL')", /ended by SIGKILL[^]*in\/103 or another of the task's 3 files/],
 ])("a worker that ends by %s says what it was reading", async (ending, message) => {
   const box = project(summing(`setup({ file }) { if (file?.endsWith("104")) { ${ending}; } },`), NUMBERS);

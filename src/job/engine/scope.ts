@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout } from "node:timers/promises";
+import { setImmediate, setTimeout } from "node:timers/promises";
 import { COUNTER, type Counters } from "../../base/counters.ts";
 import { HowdahError, jobError } from "../../base/errors.ts";
 import type { Report, TaskEnvironment } from "../../task/program.ts";
@@ -112,6 +112,8 @@ export class Scope {
     // Work that was started and not awaited gets a moment to show itself, instead of being lost.
     for (let waited = 0; pendingWork() > this.workAtStart && waited < STRAY_WORK_MS; waited += 10)
       await setTimeout(10);
+    // Node tells of an unhandled rejection only between turns of the event loop, and a task may fit in one.
+    await setImmediate();
     if (this.strayOutput) throw this.strayOutput;
     if (this.unsentStatus !== undefined) this.report();
     const { counters, stage, reducers } = this.surroundings;

@@ -69,7 +69,8 @@ process.on("message", (request: WorkerRequest) => void handle(request));
 
 // A typed job's own code may throw where no call of ours awaits it.
 process.on("uncaughtException", (error) => {
-  const place = host.position?.().place;
+  const reached = host.position?.().place;
+  const place = reached && `${reached}, or earlier in the task`;
   void import("../../job/engine/user-error.ts").then(({ userFailure }) => {
     const failure = userFailure(error, "Code that nothing awaited", launchFolder);
     return send({ kind: "failed", failure: { place, ...failure } });
