@@ -1,6 +1,6 @@
 // What a job's counters start from and may not pass, on any runner.
 import { COUNTER, Counters } from "../base/counters.ts";
-import { HowdahError } from "../base/errors.ts";
+import { jobError } from "../base/errors.ts";
 import type { Plan } from "./plan.ts";
 
 const MAP_ONLY = [
@@ -23,5 +23,5 @@ export function startingCounters({ map, reduce, inherited }: Plan): Counters {
 
 export function checkLimit({ counterLimit }: Plan, counters: Counters): void {
   if (counterLimit && counters.get(counterLimit.counter) > counterLimit.most)
-    throw new HowdahError(counterLimit.failure);
+    throw jobError(counterLimit.message, counterLimit.hint);
 }

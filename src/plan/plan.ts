@@ -1,5 +1,4 @@
 import type { CounterList, CounterName } from "../base/counters.ts";
-import type { Failure } from "../base/errors.ts";
 import type { Configuration } from "../config/configuration.ts";
 import type { Split } from "../formats/split.ts";
 import type { TypedSpec } from "../job/spec.ts";
@@ -73,7 +72,12 @@ export interface Plan {
   /** An earlier run's counters, and its folder, whose named outputs become part of this job's output. */
   readonly inherited?: { readonly counters: CounterList; readonly folder: Location };
   /** The job fails, with this message, once its tasks together take a counter past its limit. */
-  readonly counterLimit?: { readonly counter: CounterName; readonly most: number; readonly failure: Failure };
+  readonly counterLimit?: {
+    readonly counter: CounterName;
+    readonly most: number;
+    readonly message: string;
+    readonly hint: string;
+  };
   /** Where spills and task folders go, if the user chose. */
   readonly scratchRoot?: string;
 }

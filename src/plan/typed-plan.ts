@@ -117,13 +117,8 @@ export async function planTypedJob(
     counterLimit: {
       counter: SKIPPED_RECORDS,
       most: skipBad,
-      failure: {
-        kind: "job",
-        message: tooManyBadRecords(skipBad),
-        hints: [
-          `Raise it, and ${SKIPPED_FOLDER}/ in the output will list them all. Without --skip-bad, the job stops at one and shows it.`,
-        ],
-      },
+      message: tooManyBadRecords(skipBad),
+      hint: `Raise it, and ${SKIPPED_FOLDER}/ in the output will list them all. Without --skip-bad, the job stops at one and shows it.`,
     },
     scratchRoot: scratchRootOf(conf),
   };

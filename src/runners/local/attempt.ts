@@ -146,7 +146,7 @@ export class Attempt implements Launched, Watched {
     return {
       ...verdict,
       place: reported.place ?? this.#whereabouts?.place ?? this.#request.place(this.#doneBytes),
-      trace: this.#whereabouts?.trace ?? verdict.trace,
+      trace: this.#whereabouts?.trace,
       log: reported.log,
     };
   }
