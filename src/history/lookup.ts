@@ -57,7 +57,7 @@ export function attemptsNamed(view: JobView, name: string): AttemptView[] {
     `The ${type === "flow" ? "flow" : "job"} ${jobId} has no attempt ${name}.`,
     type === "flow"
       ? `Name one of its steps, which howdah jobs ${jobId} lists.`
-      : `An attempt is named as in m_000000_0 or r2. howdah jobs ${jobId} --json lists them.`,
+      : `${matches ? "A task that --resume reused ran in an earlier job" : "An attempt is named as in m_000000_0 or r2"}. howdah jobs ${jobId} --json lists this one's attempts.`,
   );
 }
 

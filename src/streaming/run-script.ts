@@ -106,7 +106,7 @@ export async function* runScript<Batch>(
     if (fed.linesUnread > 0) {
       const unread = script.wire
         ? ""
-        : `: ${plural(fed.linesUnread, "record")} went unread in task ${context.attempt.task}`;
+        : `: ${plural(fed.linesUnread, "record")} went unread in task ${context.attempt.task}, the first to do so`;
       const text = `The ${script.role} ended before it had read all its input${unread}. On a large input, Hadoop fails such a task.`;
       await warnOnce(context, `unread-${script.role}`, text);
     }

@@ -222,11 +222,34 @@ test.each([
   expect(await fileReader().refusal(csv({ columns }), content)).toContain(cause);
 });
 
+test.each([
+  "Name,\nid,name\n1,Ann",
+  "Name,\nname,id\nAnn,1",
+  "Name,,\nAs of July,,\n\nid,name,age\n1,Ann,30",
+  "Name\nid;name\n1;Ann",
+  "Report: sales, name, 2025\nname,x,y\nAnn,1,2",
+])("the title of %j is not taken for its header", async (content) => {
+  expect(await fileReader().refusal(csv({ columns: { name: t.string } }), content)).toContain(
+    "either may be the header",
+  );
+});
+
+test("data may spell its column's name", async () => {
+  const format = csv({ columns: { name: t.string } });
+  expect(await fileReader().records(format, "id,name\n1,Name\nname,Ann")).toEqual([
+    { name: "Name" },
+    { name: "Ann" },
+  ]);
+});
+
 test("a number's marks are never guessed", async () => {
   const files = fileReader();
   const prices = { item: t.string, price: t.number };
   expect(await files.refusal(csv({ columns: prices }), "item;price\na;1.234")).toContain("decimal");
   expect(await files.refusal(csv({ columns: prices }), "item;price\na;1,5")).toContain("decimal");
+  expect(await files.refusal(csv({ columns: prices, decimal: "," }), "item;price\na;1.5")).toContain(
+    "a point only groups thousands",
+  );
   expect(await files.records(csv({ columns: prices, decimal: "," }), "item;price\na;1.234,5")).toEqual([
     { item: "a", price: 1234.5 },
   ]);

@@ -167,11 +167,14 @@ function hintFor(kind: ParsedKind, text: string, { decimal, dateOrder }: Spellin
   if (kind === "date") {
     return !dateOrder && needsDateOrder(text)
       ? 'Say whether the day or the month comes first: { dateOrder: "dmy" } or { dateOrder: "mdy" }.'
-      : "Write a real date with a four-digit year, such as 2025-07-31 or 2025-07-31T14:30:00Z.";
+      : "Write a real date, one that the calendar has, with a four-digit year, such as 2025-07-31 or 2025-07-31T14:30:00Z.";
   }
   if (kind === "int" && WHOLE.test(text)) return "Past 2^53 a number is rounded, so use t.bigint.";
   if (kind !== "number" && !decimal && NUMBER.test(text) && !MAYBE_GROUPED.test(text)) {
     return "If it need not be a whole number, use t.number.";
+  }
+  if (decimal === "," && text.includes(".") && NUMBER.test(text)) {
+    return 'With { decimal: "," } a point only groups thousands. Write the value with a comma, or change that option.';
   }
   return /^[+-]?\d[\d.,'’\s]*$/.test(text) ? DECIMAL_HINT : undefined;
 }

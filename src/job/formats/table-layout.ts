@@ -42,6 +42,8 @@ interface TopRow {
   readonly offset: number;
 }
 
+type TopRows = AsyncGenerator<TopRow | { error: HowdahError; line: number }>;
+
 export function framingOf({ delimiter, isQuoted }: Dialect): Framing {
   return isQuoted ? csvFraming(delimiter) : LINES;
 }
@@ -69,11 +71,13 @@ export async function findLayout(
       place: `${displayed(file.location)}, line ${line}`,
       hints,
     });
+  const rowsIn = (dialect: Dialect): TopRows =>
+    topRows(head, encoding.hidesAscii ? new Encoding() : encoding, dialect);
   let closest: { row: TopRow; absent: string[] } | undefined;
   let unreadable: HowdahError | undefined;
   for (const dialect of dialects) {
     const above: TopRow[] = [];
-    for await (const row of topRows(head, encoding.hidesAscii ? new Encoding() : encoding, dialect)) {
+    for await (const row of rowsIn(dialect)) {
       if ("error" in row) {
         const { message, hints = [] } = row.error.failure;
         if (!closest) unreadable ??= fail(row.line, message, ...hints);
@@ -95,15 +99,24 @@ export async function findLayout(
         );
       }
       // A title is skipped, but not what may be data, as in a file that was sorted with its header.
-      const data = above.find(
-        ({ cells }) => cells.length === row.cells.length && 2 * filled(cells) > cells.length,
-      );
+      const data = above.find(({ cells }) => cells.length === row.cells.length && isMostlyFilled(cells));
       if (data) {
         throw fail(
           data.line,
           `This row looks like data, but the header is below it, on line ${row.line}.`,
           "Move the header to the top, or remove the rows above it.",
         );
+      }
+      // A row of one cell shows no separator, so the table below it may have any.
+      for (const other of row.cells.length === 1 ? dialects : [dialect]) {
+        const rival = await rivalHeader(row, rowsIn(other), columns);
+        if (rival) {
+          throw fail(
+            row.line,
+            `This row and line ${rival.line} both name the job's columns, so either may be the header.`,
+            "If this one is a title, remove it. If it is the header, declare more of the file's columns.",
+          );
+        }
       }
       const names = row.cells.map((cell) => cell.trim());
       const isPadded = names.length > 1 && row.cells.slice(1).every((cell) => cell.startsWith(" "));
@@ -129,6 +142,32 @@ export async function findLayout(
       ? 'The file may be UTF-16: give the format { encoding: "utf-16le" }.'
       : "Name the columns as the file does. For another separator use csv({ delimiter }), and for a file with no header, { header: false }.",
   );
+}
+
+/** A title may hold the columns' names by chance. The header is then among the rows up to the first of a table. */
+async function rivalHeader(
+  found: TopRow,
+  rows: TopRows,
+  columns: readonly string[],
+): Promise<TopRow | undefined> {
+  const placesIn = ({ cells }: TopRow): (number | undefined)[] =>
+    columns.map((column) => positionsOf(column, cells)[0]);
+  for await (const row of rows) {
+    if ("error" in row) break;
+    if (row.line <= found.line) continue;
+    const places = placesIn(row);
+    if (!places.includes(undefined)) {
+      // Data may spell a column's name too, but then in that column, under a header that is as full.
+      const isData = places.join() === placesIn(found).join() && filled(row.cells) <= filled(found.cells);
+      return isData ? undefined : row;
+    }
+    if (row.cells.length > 1 && isMostlyFilled(row.cells)) break;
+  }
+  return undefined;
+}
+
+function isMostlyFilled(cells: readonly string[]): boolean {
+  return 2 * filled(cells) > cells.length;
 }
 
 function filled(cells: readonly string[]): number {
@@ -160,11 +199,7 @@ async function readHead(file: FileInfo, encoding: Encoding): Promise<Buffer> {
 }
 
 /** The first rows that are not empty. */
-async function* topRows(
-  head: Buffer,
-  encoding: Encoding,
-  dialect: Dialect,
-): AsyncGenerator<TopRow | { error: HowdahError; line: number }> {
+async function* topRows(head: Buffer, encoding: Encoding, dialect: Dialect): TopRows {
   async function* chunks(): AsyncGenerator<Buffer> {
     yield head;
   }

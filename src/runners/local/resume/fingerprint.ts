@@ -26,13 +26,14 @@ export async function fingerprintOf(plan: Plan, startedMs: number): Promise<Fing
   const digest = (...values: unknown[]): string =>
     hash(JSON.stringify(values).replaceAll(RUN_FOLDER, "/").replaceAll(jobId, ""));
   const stamp = (path: string): unknown => stampOf(path, startedMs);
+  const { skipBad, ...code } = { skipBad: 0, ...program };
   const bundle = program.kind === "typed" ? readFileSync(program.bundle.path, "utf8") : "";
   const files = [...new Set(map.splits.flatMap(rangesOf).map(({ file }) => file))];
   const remote = files.filter((file) => !isOnDisk(file));
   return {
-    settings: digest(settings.map(({ name, value }) => `${name}=${value}`).toSorted()),
+    settings: digest(settings.map(({ name, value }) => `${name}=${value}`).toSorted(), skipBad),
     code: digest(
-      program,
+      code,
       bundle.replace(/\/\/# sourceMappingURL=.*\s*$/, ""),
       packagesOf(bundle).map(stamp),
       ownBuild(),
