@@ -2,7 +2,7 @@
 import type { LaneOperation } from "../shuffle/fold-table.ts";
 import { type Fold, type Folds, isFold } from "./fold.ts";
 import { ByteReader } from "./types/byte-reader.ts";
-import { sortKey } from "./types/composite.ts";
+import type { ByteWriter } from "./types/byte-writer.ts";
 import { t } from "./types/t.ts";
 import { type Type, flatten, show } from "./types/type.ts";
 
@@ -11,7 +11,10 @@ export interface Cell<State = unknown> {
   readonly type: Type<State>;
   /** Set if the kernel can merge it. */
   readonly operation?: LaneOperation;
-  start(value: unknown): State;
+  /** Its state starts at 1, whatever the value. */
+  readonly isCount?: boolean;
+  /** Writes the state of one value alone. */
+  writeFirst(out: ByteWriter, value: unknown): void;
   merge(earlier: State, later: State): State;
 }
 
@@ -105,9 +108,16 @@ function picked({ field, rule }: Fold<unknown>, valueType: Type<unknown>): Picke
   return { type, pick: (value) => (value as Record<string, unknown>)[field] };
 }
 
-function laneCell(operation: LaneOperation, start: (value: unknown) => unknown): Cell<number> {
-  return { type: lane, operation, start: start as (value: unknown) => number, merge: MERGES[operation] };
+function laneCell(operation: LaneOperation, pick: (value: unknown) => unknown): Cell<number> {
+  return {
+    type: lane,
+    operation,
+    writeFirst: (out, value) => lane.write(out, pick(value) as number),
+    merge: MERGES[operation],
+  };
 }
+
+const COUNT_CELL: Cell<number> = { ...laneCell("add", () => 1), isCount: true };
 
 function scalar(cells: readonly Cell[], result: Member["result"] = (states, at) => states[at]): Member {
   return { cells, result, addColumns: (value, columns) => columns.push(value) };
@@ -117,7 +127,13 @@ function planMember({ rule }: Fold<unknown>, { type, pick }: Picked): Member {
   const { kind } = type.shape;
   if ((rule.kind === "sum" || rule.kind === "mean") && kind !== "int" && kind !== "number") {
     if (rule.kind === "sum" && kind === "bigint") {
-      return scalar([{ type: t.bigint, start: pick, merge: (a: bigint, b: bigint) => a + b }]);
+      return scalar([
+        {
+          type,
+          writeFirst: (out, value) => type.write(out, pick(value)),
+          merge: (a: bigint, b: bigint) => a + b,
+        },
+      ]);
     }
     throw new TypeError(
       `${rule.kind} needs numbers, but the value is t.${type.name}. For one field: ${rule.kind}.of(FIELD)`,
@@ -132,10 +148,10 @@ function planMember({ rule }: Fold<unknown>, { type, pick }: Picked): Member {
         );
       });
     case "count":
-      return scalar([laneCell("add", () => 1)]);
+      return scalar([COUNT_CELL]);
     case "mean":
       return scalar(
-        [laneCell("add", pick), laneCell("add", () => 1)],
+        [laneCell("add", pick), COUNT_CELL],
         (states, at) => (states[at] as number) / (states[at + 1] as number),
       );
     case "distinctCount":
@@ -151,7 +167,7 @@ function planMember({ rule }: Fold<unknown>, { type, pick }: Picked): Member {
       const { definition } = rule;
       const cell: Cell = {
         type: definition.state,
-        start: (value) => definition.start(value),
+        writeFirst: (out, value) => definition.state.write(out, definition.start(value)),
         merge: (a, b) => definition.merge(a, b),
       };
       if (!definition.result)
@@ -167,15 +183,39 @@ function planMember({ rule }: Fold<unknown>, { type, pick }: Picked): Member {
 }
 
 // Values of any type are compared as their bytes, held in strings, which JavaScript compares quickly.
-const toOrdered = ({ type, pick }: Picked, value: unknown): string =>
-  sortKey(type, pick(value)).toString("latin1");
-const fromOrdered = ({ type }: Picked, bytes: string): unknown =>
-  type.read(new ByteReader(Buffer.from(bytes, "latin1")));
+const ordered: Type<string> = {
+  name: "bytes",
+  shape: { kind: "bytes" },
+  write(out, bytes) {
+    out.reserve(4 + bytes.length);
+    out.view.setUint32(out.position, bytes.length);
+    out.position += 4 + out.bytes.write(bytes, out.position + 4, "latin1");
+  },
+  read(input) {
+    const start = input.position + 4;
+    input.position = start + input.view.getUint32(input.position);
+    return input.bytes.toString("latin1", start, input.position);
+  },
+};
+
+/** Writes a value straight as `ordered`, with no string between. */
+function writeOrdered(out: ByteWriter, { type, pick }: Picked, value: unknown): void {
+  out.reserve(4);
+  const start = (out.position += 4);
+  out.isKey = true;
+  type.write(out, pick(value));
+  out.isKey = false;
+  out.view.setUint32(start - 4, out.position - start);
+}
+
+function fromOrdered({ type }: Picked, bytes: string): unknown {
+  return type.read(new ByteReader(Buffer.from(bytes, "latin1")));
+}
 
 function extreme(kind: "min" | "max", of: Picked): Member {
   const merge = (a: string, b: string): string => (a < b === (kind === "min") ? a : b);
   return {
-    cells: [{ type: t.string, start: (value) => toOrdered(of, value), merge }],
+    cells: [{ type: ordered, writeFirst: (out, value) => writeOrdered(out, of, value), merge }],
     result: (states, at) => fromOrdered(of, states[at] as string),
     addColumns: (value, columns) => flatten(of.type, value, columns),
   };
@@ -190,8 +230,9 @@ function largest(size: number, of: Picked): Member {
     }
     return kept;
   }
+  const alone = t.array<unknown>({ ...ordered, write: (out, value) => writeOrdered(out, of, value) });
   return {
-    cells: [{ type: t.array(t.string), start: (value) => [toOrdered(of, value)], merge }],
+    cells: [{ type: t.array(ordered), writeFirst: (out, value) => alone.write(out, [value]), merge }],
     result: (states, at) => (states[at] as string[]).map((bytes) => fromOrdered(of, bytes)),
     addColumns(values, columns) {
       for (const value of values as unknown[]) flatten(of.type, value, columns);

@@ -2,7 +2,7 @@
 import { type CounterValues, counterValues } from "../base/counters.ts";
 import { HowdahError, failureLines, usageError } from "../base/errors.ts";
 import { type Definition, type Source, definitionOf, prepareOutputs } from "../job/definition.ts";
-import { checker } from "../job/engine/emit.ts";
+import { checker } from "../job/types/checker.ts";
 import { snapshot } from "../job/engine/held-rows.ts";
 import { type MapInput, mapWith } from "../job/engine/map-task.ts";
 import { userFailure } from "../job/engine/user-error.ts";

@@ -2,7 +2,8 @@
 // a join's side or a value to count distinct. The first two are the record's hidden bytes.
 import type { Aggregate } from "../aggregate.ts";
 import type { Definition, KeyLayout, Source } from "../definition.ts";
-import { ByteWriter } from "../types/byte-writer.ts";
+import type { ByteWriter } from "../types/byte-writer.ts";
+import { checker } from "../types/checker.ts";
 import { int, number } from "../types/numbers.ts";
 import { string } from "../types/text.ts";
 import { Mismatch, type Type, show } from "../types/type.ts";
@@ -32,18 +33,6 @@ function writeKey({ type, groupFields, sortFields }: KeyLayout, out: ByteWriter,
   return groupEnd;
 }
 
-/** Throws unless a value fits, for a value that is not itself shuffled. */
-export function checker(type: Type<unknown>): (value: unknown) => void {
-  const scratch = new ByteWriter();
-  const encode = (value: unknown): void => {
-    scratch.position = 0;
-    type.write(scratch, value);
-  };
-  if (type === int) return (value) => (Number.isSafeInteger(value) ? undefined : encode(value));
-  if (type === number) return (value) => (Number.isFinite(value) ? undefined : encode(value));
-  return encode;
-}
-
 function stateWriter({ cells }: Aggregate, type: Type<unknown>): Pick<Type<unknown>, "write"> {
   const check = checker(type);
   const [only] = cells;
@@ -51,14 +40,14 @@ function stateWriter({ cells }: Aggregate, type: Type<unknown>): Pick<Type<unkno
     return {
       write(out, value) {
         check(value);
-        only.type.write(out, only.start(value));
+        only.writeFirst(out, value);
       },
     };
   }
   return {
     write(out, value) {
       check(value);
-      for (const cell of cells) cell.type.write(out, cell.start(value));
+      for (const cell of cells) cell.writeFirst(out, value);
     },
   };
 }
@@ -92,7 +81,7 @@ export function shuffleEmitter(
   if (!isTally || (source.value !== int && source.value !== number)) return emit;
   // The most common job of all folds a number by a short string, and gets a path with no calls in it.
   const isInt = source.value === int;
-  const counts = aggregate.cells.map((cell) => cell.start(0) === 1);
+  const counts = aggregate.cells.map((cell) => cell.isCount === true);
   return (key, value) => {
     const fits = isInt ? Number.isSafeInteger(value) : Number.isFinite(value);
     if (!fits || typeof key !== "string" || !batch.addTally(key, value as number, counts)) emit(key, value);

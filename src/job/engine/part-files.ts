@@ -8,6 +8,7 @@ import { codecOf } from "../../codecs/codec.ts";
 import { localLocation } from "../../storage/location.ts";
 import { storageOf } from "../../storage/stores.ts";
 import type { TaskContext } from "../../task/program.ts";
+import { ByteWriter } from "../types/byte-writer.ts";
 
 const FILE_BUFFER = 256 * KIB;
 /** Bytes that come in such a piece are written without another copy. */
@@ -20,7 +21,8 @@ interface PartFile {
   readonly path: string;
   readonly isSpooled: boolean;
   text: string;
-  chunks: Uint8Array[];
+  /** What came before `text`. */
+  bytes: ByteWriter | undefined;
   buffered: number;
   written: number;
 }
@@ -50,7 +52,7 @@ export class PartFiles {
       path,
       isSpooled: !folder,
       text: "",
-      chunks: [],
+      bytes: undefined,
       buffered: 0,
       written: 0,
     };
@@ -59,7 +61,7 @@ export class PartFiles {
     return (data) => {
       if (typeof data === "string") file.text += data;
       else if (data.length >= DIRECT_BYTES) return this.flush(file, data);
-      else file.chunks.push(...(file.text ? [takeText(file)] : []), Buffer.from(data));
+      else heldBytes(file).append(data);
       file.buffered += data.length;
       this.buffered += data.length;
       if (file.buffered > FILE_BUFFER) this.flush(file);
@@ -77,7 +79,7 @@ export class PartFiles {
   }
 
   private flush(file: PartFile, more?: Uint8Array): void {
-    const bytes = file.chunks.length === 0 ? takeText(file) : Buffer.concat([...file.chunks, takeText(file)]);
+    const bytes = file.bytes ? heldBytes(file).written() : takeText(file);
     try {
       if (bytes.length > 0 || !more) appendFileSync(file.path, bytes);
       if (more) appendFileSync(file.path, more);
@@ -86,7 +88,7 @@ export class PartFiles {
     }
     this.buffered -= file.buffered;
     file.written += bytes.length + (more?.length ?? 0);
-    [file.chunks, file.buffered] = [[], 0];
+    [file.bytes, file.buffered] = [undefined, 0];
   }
 
   private async send({ name, codec: extension = "", path, written }: PartFile): Promise<void> {
@@ -101,6 +103,13 @@ export class PartFiles {
     await sink.finish();
     rmSync(path);
   }
+}
+
+/** All that waits for the file, as bytes. */
+function heldBytes(file: PartFile): ByteWriter {
+  const bytes = (file.bytes ??= new ByteWriter());
+  if (file.text) bytes.append(takeText(file));
+  return bytes;
 }
 
 function takeText(file: PartFile): Buffer {

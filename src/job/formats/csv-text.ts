@@ -1,7 +1,8 @@
 // CSV as in RFC 4180. As in spreadsheets, a quote is special only at the start of a field.
 import { jobError } from "../../base/errors.ts";
-import { fieldText, wellFormed } from "./field-text.ts";
+import { wellFormed } from "./field-text.ts";
 import { CR, type Framing, LF, LINES } from "./pieces.ts";
+import type { RowStyle } from "./row-writer.ts";
 
 const QUOTE = 34;
 const SPACE = 32;
@@ -25,6 +26,21 @@ function closingQuote(text: string, opening: number): number {
 export function csvFraming(delimiter: string): Framing {
   const allowsPadding = !delimiter.includes(" ");
 
+  const fieldStart = `(?<=(?:^|[\\r\\n]|${literally(delimiter)})${allowsPadding ? " {0,8}" : ""})`;
+  // The counts are bounded because V8 keeps a stack entry for each repeat.
+  const closedFields = new RegExp(`(?:[^"]*${fieldStart}(?:"[^"\\r\\n]*"){1,99}(?!")){0,999}`, "y");
+
+  /** The next quote but those of fields that close on their own line, or the text's length. */
+  function nextOpener(text: string, from: number): number {
+    for (let at = from; ; at = closedFields.lastIndex) {
+      const quote = text.indexOf('"', at);
+      if (quote < 0) return text.length;
+      closedFields.lastIndex = quote;
+      closedFields.test(text);
+      if (closedFields.lastIndex === quote) return quote;
+    }
+  }
+
   /** The place after a quote and any field that it opens, or -1 if that field does not end. */
   function pastQuote(text: string, quote: number): number {
     let start = quote;
@@ -45,8 +61,8 @@ export function csvFraming(delimiter: string): Framing {
     return text.length;
   }
 
-  function endsInQuotes(text: string, firstQuote: number): boolean {
-    for (let at = firstQuote; at >= 0; at = text.indexOf('"', at)) {
+  function endsInQuotes(text: string): boolean {
+    for (let at = nextOpener(text, 0); at < text.length; at = nextOpener(text, at)) {
       at = pastQuote(text, at);
       if (at < 0) return true;
     }
@@ -59,16 +75,13 @@ export function csvFraming(delimiter: string): Framing {
       const firstQuote = bytes.indexOf(QUOTE);
       if (firstQuote < 0 || firstQuote >= wholeLines) return wholeLines;
       const text = bytes.toString("latin1", 0, wholeLines);
-      if (!endsInQuotes(text, firstQuote)) return wholeLines;
+      if (!endsInQuotes(text)) return wholeLines;
       let start = 0;
       for (let end = recordEnd(text, 0); end < text.length; end = recordEnd(text, start)) start = end + 1;
       return start;
     },
-    extend(text, start, lineEnd) {
-      const line = text.slice(start, lineEnd);
-      return endsInQuotes(line, line.indexOf('"')) ? recordEnd(text, start) : lineEnd;
-    },
-    opener: '"',
+    extend: recordEnd,
+    nextOpener,
     sizeHint: `Look there for a quote that is never closed. ${QUOTE_HINT}`,
   };
 }
@@ -111,21 +124,24 @@ export function csvFields(row: string, { delimiter, formulaGuard, isPadded }: Cs
   return fields;
 }
 
-export function csvLineWriter({ delimiter, formulaGuard }: CsvStyle): (fields: readonly unknown[]) => string {
-  const marks = Array.from(Buffer.from(delimiter), (byte) => `\\x${byte.toString(16).padStart(2, "0")}`);
-  const needsQuotes = new RegExp(`["\\r\\n${marks.join("")}]|^\\s|\\s$`);
-  return (fields) => {
-    let line = "";
-    let isEmpty = true;
-    for (let at = 0; at < fields.length; at++) {
-      const field = fields[at];
-      const text = wellFormed(fieldText(field));
-      if (at > 0) line += delimiter;
-      if (text !== "") isEmpty = false;
-      const guard = formulaGuard && typeof field !== "number" && needsGuard(text) ? "'" : "";
-      line += guard || needsQuotes.test(text) ? `"${guard}${text.replaceAll('"', '""')}"` : text;
-    }
+export function csvRows({ delimiter, formulaGuard }: CsvStyle): RowStyle {
+  const needsQuotes = new RegExp(`["\\r\\n${literally(delimiter)}]|^\\s|\\s$`);
+  return {
+    delimiter,
+    escape: '"',
+    guardsEnds: true,
+    isSimple: /^[^\d.-]$/.test(delimiter),
     // Without the quotes, a row of empty fields would be taken for a gap in the table.
-    return isEmpty ? `""${line}\n` : `${line}\n`;
+    emptyMark: '""',
+    protect(text, isNumber) {
+      wellFormed(text);
+      const guard = formulaGuard && !isNumber && needsGuard(text) ? "'" : "";
+      return guard || needsQuotes.test(text) ? `"${guard}${text.replaceAll('"', '""')}"` : text;
+    },
   };
+}
+
+/** ASCII text, for use in a regular expression. */
+function literally(text: string): string {
+  return Buffer.from(text).toString("hex").replace(/../g, "\\x$&");
 }

@@ -1,7 +1,9 @@
 import { type HowdahError, jobError } from "../../base/errors.ts";
 import { show } from "../types/type.ts";
+import { isoText } from "./date-text.ts";
 
 const MAX_DEPTH = 500;
+const NEEDS_ESCAPES = /[^ !#-[\]-\ud7ff]/;
 
 export function unwritable(value: unknown, reason: string, hint: string): HowdahError {
   return jobError(`${show(value)} cannot be written: ${reason}.`, hint);
@@ -29,7 +31,7 @@ export function numberText(value: number): string {
 }
 
 function dateText(value: Date): string {
-  if (!Number.isNaN(value.getTime())) return value.toISOString();
+  if (!Number.isNaN(value.getTime())) return isoText(value);
   throw unwritable(value, "it is not a date", "Look for text that did not parse as a date.");
 }
 
@@ -58,16 +60,22 @@ function isPlain(value: unknown, depth: number): boolean {
       "Write a flatter copy.",
     );
   }
-  const isPlainItem = (item: unknown): boolean => isPlain(item, depth + 1);
-  if (Array.isArray(value)) return value.every(isPlainItem);
-  return Object.getPrototypeOf(value) === Object.prototype && Object.values(value).every(isPlainItem);
+  if (Array.isArray(value)) return value.every((item) => isPlain(item, depth + 1));
+  if (Object.getPrototypeOf(value) !== Object.prototype) return false;
+  for (const name in value) if (!isPlain(value[name as keyof object], depth + 1)) return false;
+  return true;
+}
+
+/** A call of `JSON.stringify` costs several times as much as this test. */
+function quoted(text: string): string {
+  return NEEDS_ESCAPES.test(text) ? JSON.stringify(text) : `"${text}"`;
 }
 
 function convertedJson(value: unknown, depth = 0): string {
   if (value === undefined || value === null) return "null";
-  if (typeof value === "bigint") return `${value}`;
+  if (typeof value === "string") return quoted(value);
   if (typeof value !== "object") {
-    if (isPlain(value, depth)) return JSON.stringify(value);
+    if (typeof value === "bigint" || isPlain(value, depth)) return `${value as number}`;
     // As digits alone it would be read as a bigint.
     if (typeof value === "number" && Number.isFinite(value)) return value.toExponential();
     throw unwritable(value, "JSON cannot hold it", "Write null or text in its place.");
@@ -80,7 +88,10 @@ function convertedJson(value: unknown, depth = 0): string {
   if ("toJSON" in value && typeof value.toJSON === "function") return inner(value.toJSON());
   const isNamed = value instanceof Map && [...value.keys()].every((key) => typeof key === "string");
   if (!isNamed && Symbol.iterator in value) return `[${Array.from(value as unknown[], inner).join(",")}]`;
-  const entries = isNamed ? [...(value as Map<string, unknown>)] : Object.entries(value);
-  const members = entries.filter(([, item]) => isNamed || item !== undefined);
-  return `{${members.map(([name, item]) => `${JSON.stringify(name)}:${inner(item)}`).join(",")}}`;
+  let members = "";
+  for (const name of isNamed ? (value.keys() as Iterable<string>) : Object.keys(value)) {
+    const item: unknown = isNamed ? value.get(name) : value[name as keyof object];
+    if (isNamed || item !== undefined) members += `${members && ","}${quoted(name)}:${inner(item)}`;
+  }
+  return `{${members}}`;
 }

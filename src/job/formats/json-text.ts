@@ -1,10 +1,12 @@
+/** Spelt out, since V8 then skips through text instead of trying each place. */
+const SIXTEEN_DIGITS = new RegExp("\\d".repeat(16));
 const LONG_DIGITS = /(?:^|[:,[\s-])\d{16}/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 /** Like JSON.parse, except that an integer which a number would round becomes a bigint. */
 export function parseJson(text: string): unknown {
   const value: unknown = JSON.parse(text);
-  if (!LONG_DIGITS.test(text)) return value;
+  if (!SIXTEEN_DIGITS.test(text) || !LONG_DIGITS.test(text)) return value;
   const quoted = text.replace(STRING_OR_NUMBER, (token) =>
     /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token,
   );

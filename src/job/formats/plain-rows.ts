@@ -1,21 +1,10 @@
 // Nearly every row of a table needs none of the care that table-input.ts takes. These are read in one pass,
 // which slices only the columns that the job asked for.
+import { recordMaker } from "../types/record-maker.ts";
 import type { FieldParser } from "./field-parser.ts";
 import type { Layout } from "./table-layout.ts";
 
-type RecordMaker = (values: readonly unknown[]) => unknown;
-
-const makers = new Map<string, RecordMaker>();
-
-/** An object literal is made several times faster than an object that gets its properties one by one. */
-export function recordMaker(columns: readonly string[]): RecordMaker {
-  const literal = columns.map((name, at) => `${JSON.stringify(name)}: values[${at}]`).join();
-  if (!makers.has(literal)) {
-    // oxlint-disable-next-line no-implied-eval -- The names are quoted, so they stay text.
-    makers.set(literal, new Function("values", `return {${literal}};`) as RecordMaker);
-  }
-  return makers.get(literal)!;
-}
+const [SPACE, QUOTE, APOSTROPHE] = [32, 34, 39];
 
 export interface PlainRows {
   readonly layout: Layout;
@@ -24,34 +13,51 @@ export interface PlainRows {
   readonly isEscaped: boolean;
 }
 
-/** The reader gives undefined for a row that may be quoted, escaped, blank, a header or at fault. */
+/** The reader gives undefined for a row that may be padded, escaped, blank, a header or at fault. */
 export function plainRowReader({ layout, columns, parsers, isEscaped }: PlainRows): (row: string) => unknown {
-  const { delimiter, names, positions } = layout;
+  const { delimiter, isQuoted, names, positions } = layout;
   const columnAt = names.map((_, position) => positions.indexOf(position));
-  if (layout.isPadded || columnAt.filter((column) => column >= 0).length < columns.length)
+  if (
+    layout.isPadded ||
+    delimiter.length > 1 ||
+    columnAt.filter((column) => column >= 0).length < columns.length
+  )
     return () => undefined;
   const toRecord = recordMaker(columns);
   const values: unknown[] = columns.map(() => undefined);
   const last = names.length - 1;
   const firstName = names[0]!;
+  const mark = delimiter.charCodeAt(0);
 
   return (row) => {
-    const first = row.charCodeAt(0);
-    if (!(first > 32 && first < 127) || first === delimiter.charCodeAt(0)) return undefined;
-    if (first === firstName.charCodeAt(0) && row.startsWith(firstName)) return undefined;
-    if (row.includes('"') || (isEscaped && row.includes("\\"))) return undefined;
+    const opening = row.charCodeAt(0) === QUOTE ? 1 : 0;
+    const first = row.charCodeAt(opening);
+    if (!isVisible(first) || first === mark || first === QUOTE) return undefined;
+    if (first === firstName.charCodeAt(0) && row.startsWith(firstName, opening)) return undefined;
+    if (!isQuoted && (row.includes('"') || (isEscaped && row.includes("\\")))) return undefined;
+    let hasQuote: boolean | undefined;
     try {
       for (let position = 0, start = 0; position <= last; position++) {
-        const found = row.indexOf(delimiter, start);
-        if (found < 0 !== (position === last)) return undefined;
-        const end = found < 0 ? row.length : found;
+        const lead = start < row.length ? row.charCodeAt(start) : 0;
+        if (lead === SPACE && (hasQuote ??= row.includes('"'))) return undefined;
+        const quotes = lead === QUOTE ? 1 : 0;
+        let end = quotes ? row.indexOf('"', start + 1) + 1 : row.indexOf(delimiter, start);
+        if (end < 0) end = row.length;
+        if ((end === row.length) !== (position === last)) return undefined;
+        if (quotes && (end === 0 || row.charCodeAt(start + 1) === APOSTROPHE)) return undefined;
+        if (quotes && position < last && row.charCodeAt(end) !== mark) return undefined;
         const column = columnAt[position]!;
-        if (column >= 0) values[column] = parsers[column]!(row.slice(start, end));
-        start = end + delimiter.length;
+        if (column >= 0) values[column] = parsers[column]!(row.slice(start + quotes, end - quotes));
+        start = end + 1;
       }
     } catch {
       return undefined;
     }
     return toRecord(values);
   };
+}
+
+/** False for all that `trim` removes, and for a few more. */
+function isVisible(code: number): boolean {
+  return code < 0x16_80 ? code > SPACE && code !== 0xa0 : code > 0x30_00 && code !== 0xfe_ff;
 }

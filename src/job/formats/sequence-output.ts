@@ -94,9 +94,10 @@ function encoder(
     );
   }
   const writable = WRITABLES[name];
+  const toField = typedField(type, `the ${role}`);
   return {
     className: writable.className,
-    encode: (value) => writable.serialise(content(name, typedField(type, value, `the ${role}`))),
+    encode: (value) => writable.serialise(content(name, toField(value))),
   };
 }
 

@@ -3,6 +3,7 @@ import { plural } from "../../base/units.ts";
 import { displayed } from "../../storage/location.ts";
 import type { FileInfo } from "../../storage/storage.ts";
 import { storageOf } from "../../storage/stores.ts";
+import { recordMaker } from "../types/record-maker.ts";
 import { type Type, show } from "../types/type.ts";
 import { csvFields } from "./csv-text.ts";
 import type { Encoding } from "./encoding.ts";
@@ -10,7 +11,7 @@ import { type FieldParser, type Spelling, fieldParser } from "./field-parser.ts"
 import type { InputFormat, RecordSplit } from "./format.ts";
 import { textStarts } from "./lines.ts";
 import { PIECE_BYTES, readPieces } from "./pieces.ts";
-import { plainRowReader, recordMaker } from "./plain-rows.ts";
+import { plainRowReader } from "./plain-rows.ts";
 import { isCompressed, splitsAt } from "./splits.ts";
 import { type Dialect, type Layout, findLayout, framingOf, looseName } from "./table-layout.ts";
 import { SKIP, readText } from "./text-cursor.ts";

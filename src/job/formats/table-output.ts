@@ -1,33 +1,23 @@
 import { jobError } from "../../base/errors.ts";
 import { plural } from "../../base/units.ts";
-import { csvLineWriter } from "./csv-text.ts";
+import { csvRows } from "./csv-text.ts";
 import { numberText } from "./field-text.ts";
 import type { RowWriter } from "./format.ts";
 import { checkWritable } from "./options.ts";
+import { rowWriter } from "./row-writer.ts";
 import type { Columns, Table } from "./table-input.ts";
-import { tsvLine } from "./tsv-text.ts";
-import { tsvWriter } from "./tsv-writer.ts";
+import { TSV_ROWS } from "./tsv-text.ts";
 import { typedField } from "./typed-field.ts";
 
 type Fields = readonly unknown[];
 
 export function startTable(table: Table, append: (data: string | Uint8Array) => void): RowWriter<Fields> {
   checkWritable(table.encoding);
-  const toLine = lineWriter(table);
+  const writer = untypedWriter(table, append);
   const { columns } = table;
-  if (!columns && toLine === tsvLine) return tsvWriter(append);
-  if (!columns) {
-    return {
-      write: (row) => append(toLine(row)),
-      writePair: (pair) => append(toLine(pair.columns)),
-      end() {},
-    };
-  }
+  if (!columns) return writer;
   const names = Object.keys(columns);
-  const types = Object.values(columns);
-  const places = names.map((name) => `the column ${name}`);
-  const write = (values: Fields): void =>
-    append(toLine(types.map((type, at) => typedField(type, values[at], places[at]!))));
+  const fields = Object.entries(columns).map(([name, type]) => typedField(type, `the column ${name}`));
   const hasOrder = keepsOrder(columns);
   const writeInOrder = (values: Fields): void => {
     if (values.length !== names.length) {
@@ -37,19 +27,19 @@ export function startTable(table: Table, append: (data: string | Uint8Array) => 
       );
     }
     if (!hasOrder) throw jobError(LOST_ORDER, "Write each row as one object.");
-    write(values);
+    writer.write(fields.map((toField, at) => toField(values[at])));
   };
-  if (table.hasHeader) append(toLine(names));
+  if (table.hasHeader) writer.write(names);
   return {
     write(row) {
       const only =
         row.length === 1 && typeof row[0] === "object" ? (row[0] as Record<string, unknown> | null) : null;
       const isRecord = only && !Array.isArray(only) && (names.length > 1 || names[0]! in only);
-      if (isRecord) write(names.map((name) => only[name]));
+      if (isRecord) writer.write(fields.map((toField, at) => toField(only[names[at]!])));
       else writeInOrder(row);
     },
     writePair: (pair) => writeInOrder(pair.columns),
-    end() {},
+    end: () => writer.end(),
   };
 }
 
@@ -62,13 +52,16 @@ export function keepsOrder(columns: Columns): boolean {
   return numbers.length === 0 || numbers.length === names.length;
 }
 
-function lineWriter({
-  dialects: [{ delimiter, isQuoted }],
-  formulaGuard,
-  decimal,
-}: Table): (fields: Fields) => string {
-  const toLine = isQuoted ? csvLineWriter({ delimiter, formulaGuard }) : tsvLine;
-  if (decimal !== ",") return toLine;
-  return (fields) =>
-    toLine(fields.map((field) => (typeof field === "number" ? numberText(field).replace(".", ",") : field)));
+function untypedWriter(table: Table, append: (data: string | Uint8Array) => void): RowWriter<Fields> {
+  const [{ delimiter, isQuoted }] = table.dialects;
+  const writer = rowWriter(
+    isQuoted ? csvRows({ delimiter, formulaGuard: table.formulaGuard }) : TSV_ROWS,
+    append,
+  );
+  if (table.decimal !== ",") return writer;
+  const write = (row: Fields): void =>
+    writer.write(
+      row.map((field) => (typeof field === "number" ? numberText(field).replace(".", ",") : field)),
+    );
+  return { ...writer, write, writePair: (pair) => write(pair.columns) };
 }

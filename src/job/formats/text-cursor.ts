@@ -126,8 +126,8 @@ class TextCursor<R> implements Cursor<R> {
   }
 
   private extend(start: number, lineEnd: number): number {
-    const { opener } = this.framing;
-    if (opener !== undefined && this.opener < start) this.opener = indexOrEnd(this.piece, opener, start);
+    const { nextOpener } = this.framing;
+    if (nextOpener && this.opener < start) this.opener = nextOpener(this.piece, start);
     if (this.opener >= lineEnd) return lineEnd;
     const end = this.framing.extend!(this.piece, start, lineEnd);
     if (end > lineEnd) this.lastLine += this.piece.slice(lineEnd, end).match(LINE_END)?.length ?? 0;

@@ -1,5 +1,6 @@
 // A run of backslashes is doubled only before t, n, r or what they stand for, so most text is unchanged.
-import { fieldText, wellFormed } from "./field-text.ts";
+import { wellFormed } from "./field-text.ts";
+import type { RowStyle } from "./row-writer.ts";
 
 const NEEDS_CARE = /[\t\n\r\\\ud800-\udfff]/;
 const ESCAPES: Readonly<Record<string, string>> = { "\t": "\\t", "\n": "\\n", "\r": "\\r" };
@@ -19,11 +20,11 @@ export function unescape(field: string): string {
   );
 }
 
-export function tsvField(field: unknown): string {
-  const text = fieldText(field);
-  return NEEDS_CARE.test(text) ? escape(text) : text;
-}
-
-export function tsvLine(fields: readonly unknown[]): string {
-  return `${fields.map(tsvField).join("\t")}\n`;
-}
+export const TSV_ROWS: RowStyle = {
+  delimiter: "\t",
+  escape: "\\",
+  guardsEnds: false,
+  isSimple: true,
+  emptyMark: "",
+  protect: (text) => (NEEDS_CARE.test(text) ? escape(text) : text),
+};

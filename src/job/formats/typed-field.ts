@@ -1,20 +1,22 @@
-import { ByteWriter } from "../types/byte-writer.ts";
+import { checker } from "../types/checker.ts";
 import { Mismatch, type Type } from "../types/type.ts";
 import { jsonText } from "./field-text.ts";
 
-let scratch: ByteWriter | undefined;
+const WRITTEN_AS_GIVEN = new Set(["string", "int", "number", "date"]);
 
-/** Checks a value against its type, and gives the field that `fieldParser` reads it from. */
-export function typedField(type: Type<unknown>, value: unknown, place: string): unknown {
-  scratch ??= new ByteWriter();
-  scratch.position = 0;
-  try {
-    type.write(scratch, value);
-  } catch (error) {
-    if (error instanceof Mismatch) error.message = `In ${place}: ${error.message}`;
-    throw error;
-  }
-  return toField(type, value);
+/** The result checks a value against its type, and gives the field that `fieldParser` reads it from. */
+export function typedField(type: Type<unknown>, place: string): (value: unknown) => unknown {
+  const check = checker(type);
+  const isAsGiven = WRITTEN_AS_GIVEN.has(type.shape.kind);
+  return (value) => {
+    try {
+      check(value);
+    } catch (error) {
+      if (error instanceof Mismatch) error.message = `In ${place}: ${error.message}`;
+      throw error;
+    }
+    return isAsGiven ? value : toField(type, value);
+  };
 }
 
 function toField(type: Type<unknown>, value: unknown): unknown {

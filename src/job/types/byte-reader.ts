@@ -18,8 +18,8 @@ export class ByteReader {
   }
 
   load(bytes: Buffer): void {
+    if (bytes !== this.bytes) this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     this.bytes = bytes;
-    this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     this.position = 0;
     this.end = bytes.length;
     this.text = "";

@@ -1,10 +1,12 @@
 import { ByteReader } from "./byte-reader.ts";
 import { ByteWriter } from "./byte-writer.ts";
+import { recordMaker } from "./record-maker.ts";
 import { type Frozen, type Infer, Mismatch, type Type, isType, show } from "./type.ts";
 
 type AnyType = Type<unknown>;
 
 const FIRST_STRETCH = 256;
+const MOST_BYTES: Readonly<Record<string, number>> = { int: 8, number: 8, date: 8, boolean: 1 };
 
 type OptionalNames<Fields> = {
   [Name in keyof Fields]: undefined extends Infer<Fields[Name]> ? Name : never;
@@ -56,24 +58,25 @@ export function struct<const Fields extends Readonly<Record<string, AnyType>>>(
   fields: Fields,
 ): Type<{ [Name in keyof StructParts<Fields>]: StructParts<Fields>[Name] }> {
   const entries = Object.entries(fields);
+  const [names, types] = [Object.keys(fields), Object.values(fields)];
+  const toRecord = recordMaker(names);
+  const values: unknown[] = names.map(() => undefined);
   const type: Type<Record<string, unknown>> = {
     name: `struct({ ${entries.map(([name, field]) => `${name}: ${checked("struct", field).name}`).join(", ")} })`,
     shape: { kind: "struct", fields },
     write(out, value) {
       if (typeof value !== "object" || value === null) throw new Mismatch(value, type);
-      for (const [name, field] of entries) {
-        try {
-          field.write(out, value[name]);
-        } catch (error) {
-          if (error instanceof Mismatch) error.message = `In the field ${name}: ${error.message}`;
-          throw error;
-        }
+      let at = 0;
+      try {
+        for (; at < types.length; at++) types[at]!.write(out, value[names[at]!]);
+      } catch (error) {
+        if (error instanceof Mismatch) error.message = `In the field ${names[at]}: ${error.message}`;
+        throw error;
       }
     },
     read(input) {
-      const value: Record<string, unknown> = {};
-      for (const [name, field] of entries) value[name] = field.read(input);
-      return value;
+      for (let at = 0; at < types.length; at++) values[at] = types[at]!.read(input);
+      return toRecord(values) as Record<string, unknown>;
     },
   };
   return type as never;
@@ -140,8 +143,10 @@ function sortedBy<Item, K>(type: Type<K>, items: Iterable<Item>, pick: (item: It
 export function desc<T>(of: Type<T>): Type<T> {
   const inverted = new ByteWriter();
   const reader = new ByteReader();
+  reader.isRandomAccess = true;
+  const mostBytes = MOST_BYTES[checked("desc", of).shape.kind] ?? Infinity;
   return {
-    name: `desc(${checked("desc", of).name})`,
+    name: `desc(${of.name})`,
     shape: of.shape,
     write(out, value) {
       const start = out.position;
@@ -150,11 +155,13 @@ export function desc<T>(of: Type<T>): Type<T> {
     },
     read(input) {
       // Where the value ends is known only once it has been read, so ever longer stretches are tried.
-      const rest = input.end - input.position;
+      const rest = Math.min(input.end - input.position, mostBytes);
       for (let length = Math.min(rest, FIRST_STRETCH); ; length = Math.min(rest, 8 * length)) {
         inverted.reserve(length);
-        for (let at = 0; at < length; at++) inverted.bytes[at] = ~input.bytes[input.position + at]!;
-        reader.load(inverted.bytes.subarray(0, length));
+        const [from, to, start] = [input.bytes, inverted.bytes, input.position];
+        for (let at = 0; at < length; at++) to[at] = ~from[start + at]!;
+        reader.load(length < rest ? to.subarray(0, length) : to);
+        reader.end = length;
         try {
           const value = of.read(reader);
           if (reader.position > length && length < rest) continue;

@@ -32,6 +32,16 @@ function readEscaped(input: ByteReader): Buffer {
   return plain.subarray(0, length);
 }
 
+/** The string is ASCII with no escapes up to `plain`. */
+function readAnyString(input: ByteReader, plain: number): string {
+  const { bytes, position } = input;
+  let end = plain;
+  while (bytes[end]! > 1) end++;
+  if (bytes[end] !== 0) return readEscaped(input).toString();
+  input.position = end + 1;
+  return bytes.toString("utf8", position, end);
+}
+
 function writeAnyString(out: ByteWriter, value: string): void {
   if (!value.isWellFormed()) {
     throw new Mismatch(value, string, "it holds half of a character, which UTF-8 cannot store");
@@ -40,6 +50,24 @@ function writeAnyString(out: ByteWriter, value: string): void {
   out.reserve(3 * value.length);
   out.position += out.bytes.write(value, out.position);
   out.byte(0);
+}
+
+/** Words of other scripts are as common as ASCII ones, and a call to Node's encoder costs more than encoding them. */
+function writeShortString(out: ByteWriter, value: string): void {
+  out.reserve(3 * value.length + 1);
+  const { bytes } = out;
+  let { position } = out;
+  for (let at = 0; at < value.length; at++) {
+    const code = value.charCodeAt(at);
+    if (code < 2 || (code >= 0xd8_00 && code <= 0xdf_ff)) return writeAnyString(out, value);
+    if (code >= 0x8_00) {
+      bytes[position++] = 0xe0 | (code >> 12);
+      bytes[position++] = 0x80 | ((code >> 6) & 63);
+    } else if (code >= 0x80) bytes[position++] = 0xc0 | (code >> 6);
+    bytes[position++] = code < 0x80 ? code : 0x80 | (code & 63);
+  }
+  bytes[position] = 0;
+  out.position = position + 1;
 }
 
 /** Writes a string and its end where there is room. Says whether that is right: it was ASCII with no escapes. */
@@ -76,12 +104,12 @@ export const string: Type<string> = {
     if (length > SHORT_STRING) return writeAnyString(out, value);
     out.reserve(length + 1);
     if (putPlain(out.view, out.position, value)) out.position += length + 1;
-    else writeAnyString(out, value);
+    else writeShortString(out, value);
   },
   read(input) {
     const { position } = input;
     const end = plainEnd(input);
-    if (input.bytes[end] !== 0) return readEscaped(input).toString();
+    if (input.bytes[end] !== 0) return readAnyString(input, end);
     input.position = end + 1;
     return input.ascii(position, end);
   },

@@ -59,10 +59,13 @@ export function isType(value: unknown): value is Type<unknown> {
 /** Appends a value as the columns of a row: tuples and structs give one for each field. */
 export function flatten(type: Type<unknown>, value: unknown, columns: unknown[]): void {
   const { shape } = type;
-  if (shape.kind === "tuple" || shape.kind === "struct") {
-    // A missing optional tuple still fills its columns.
+  // A missing optional tuple or struct still fills its columns.
+  if (shape.kind === "tuple") {
+    const items = value as readonly unknown[] | undefined;
+    for (let at = 0; at < shape.fields.length; at++) flatten(shape.fields[at]!, items?.[at], columns);
+  } else if (shape.kind === "struct") {
     const fields = value as Record<string, unknown> | undefined;
-    for (const [name, field] of Object.entries(shape.fields)) flatten(field, fields?.[name], columns);
+    for (const name in shape.fields) flatten(shape.fields[name]!, fields?.[name], columns);
   } else if (shape.kind === "optional") {
     flatten(shape.of, value, columns);
   } else if (shape.kind === "custom" && typeof value === "object" && value !== null) {

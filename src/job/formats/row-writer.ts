@@ -1,13 +1,28 @@
-// Writes the default output straight into bytes. Joining strings, and printing numbers as strings, would be
+// Writes the rows of a table straight into bytes. Joining strings, and printing numbers as strings, would be
 // the largest cost of a job that writes as much as it reads.
 import { KIB } from "../../base/units.ts";
 import type { RowWriter } from "./format.ts";
-import { tsvField } from "./tsv-text.ts";
+import { fieldText } from "./field-text.ts";
 
 type Append = (data: string | Uint8Array) => void;
 
-const TAB = 9;
+export interface RowStyle {
+  /** ASCII. */
+  readonly delimiter: string;
+  /** The character that starts a quoted field or an escape. */
+  readonly escape: string;
+  /** Whether spaces at a field's ends, or a formula's start, may need care. */
+  readonly guardsEnds: boolean;
+  /** The delimiter is one character, which no number holds. Otherwise every field needs care. */
+  readonly isSimple: boolean;
+  /** Goes before a row whose fields are all empty. */
+  readonly emptyMark: string;
+  /** Quotes or escapes a field, if it needs that. */
+  protect(text: string, isNumber: boolean): string;
+}
+
 const LF = 10;
+const SPACE = 32;
 const MINUS = 45;
 const POINT = 46;
 const ZEROS = 0x30_30_30_30;
@@ -27,10 +42,10 @@ const lastEnds: number[] = [];
 let lastCount = 0;
 let lastStart = 0;
 
-export function tsvWriter(append: Append): RowWriter<readonly unknown[]> {
+export function rowWriter(style: RowStyle, append: Append): RowWriter<readonly unknown[]> {
   return {
-    write: (row) => writeRow(append, row),
-    writePair: (pair) => writeRow(append, pair.columns),
+    write: (row) => writeRow(style, append, row),
+    writePair: (pair) => writeRow(style, append, pair.columns),
     end: flush,
   };
 }
@@ -42,10 +57,13 @@ function flush(): void {
 }
 
 /** A row that throws leaves nothing behind. */
-function writeRow(append: Append, row: readonly unknown[]): void {
+function writeRow(style: RowStyle, append: Append, row: readonly unknown[]): void {
   if (owner !== append || filled >= FULL_BYTES) flush();
   owner = append;
   const start = filled;
+  const { delimiter, isSimple } = style;
+  const mark = delimiter.charCodeAt(0);
+  const escape = style.escape.charCodeAt(0);
   // A reducer's rows mostly start as the row before did, and bytes copy faster than characters.
   let column = 0;
   while (column < lastCount && row[column] === lastFields[column]) column++;
@@ -53,20 +71,25 @@ function writeRow(append: Append, row: readonly unknown[]): void {
   let strings = column;
   lastCount = 0;
   for (; column < row.length; column++) {
+    if (column > 0 && isSimple) view.setInt8(at++, mark);
+    else if (column > 0) at = anyText(at, delimiter);
     if (at + SHORT_STRING + 2 > capacity) reserve(at, SHORT_STRING);
-    if (column > 0) view.setInt8(at++, TAB);
     const field = row[column];
-    const end =
-      typeof field === "string"
-        ? plainString(at, field)
-        : typeof field === "number"
-          ? plainNumber(at, field)
-          : -1;
-    at = end >= 0 ? end : anyField(at, field);
+    let end = isSimple && typeof field === "number" ? plainNumber(at, field) : -1;
+    if (end < 0) {
+      const text = typeof field === "string" ? field : fieldText(field);
+      if (isSimple && (!style.guardsEnds || hasPlainEnds(text))) end = plainString(at, text, mark, escape);
+      if (end < 0) end = anyText(at, style.protect(text, typeof field === "number"));
+    }
+    at = end;
     if (strings === column && typeof field === "string") {
       lastFields[column] = field;
       lastEnds[strings++] = at - start;
     }
+  }
+  if (style.emptyMark && at - start <= delimiter.length * Math.max(0, row.length - 1)) {
+    at = anyText(start, style.emptyMark + row.map(() => "").join(delimiter));
+    strings = 0;
   }
   view.setInt8(at, LF);
   filled = at + 1;
@@ -91,14 +114,20 @@ function reserve(used: number, count: number): void {
   capacity = buffer.length;
 }
 
-function anyField(at: number, field: unknown): number {
-  const text = tsvField(field);
-  reserve(at, Buffer.byteLength(text));
+function anyText(at: number, text: string): number {
+  reserve(at, text.length < FULL_BYTES ? 3 * text.length : Buffer.byteLength(text));
   return at + buffer.write(text, at);
 }
 
+/** It starts with a letter or a digit, and does not end with a space. */
+function hasPlainEnds(text: string): boolean {
+  if (text.length === 0) return true;
+  const first = text.charCodeAt(0);
+  return (first > 64 || (first >= 48 && first <= 57)) && text.charCodeAt(text.length - 1) !== SPACE;
+}
+
 /** Returns the end, or -1 for text that needs more care. */
-function plainString(at: number, text: string): number {
+function plainString(at: number, text: string, mark: number, escape: number): number {
   const { length } = text;
   if (length > SHORT_STRING) return -1;
   const words = view;
@@ -107,15 +136,15 @@ function plainString(at: number, text: string): number {
   for (let index = 0; index < length; index += 2) {
     const first = text.charCodeAt(index);
     const second = text.charCodeAt(Math.min(index + 1, length - 1));
-    faults |= unprintable(first) | unprintable(second);
+    faults |= needsCare(first, mark, escape) | needsCare(second, mark, escape);
     words.setInt16(at + index, first | (second << 8), true);
   }
   return faults < 0 ? -1 : at + length;
 }
 
-/** Negative for a backslash, and for all but printable ASCII. */
-function unprintable(code: number): number {
-  return (code - 32) | (126 - code) | ((code ^ 92) - 1);
+/** Negative for the two that are given, and for all but printable ASCII. */
+function needsCare(code: number, mark: number, escape: number): number {
+  return (code - SPACE) | (126 - code) | ((code ^ mark) - 1) | ((code ^ escape) - 1);
 }
 
 /** Returns the end, or -1 for a number with many digits. */
