@@ -319,3 +319,27 @@ test("quotes that a spreadsheet may have put in a TSV file are never guessed at"
     { id: 1, note: '"5"" disk"' },
   ]);
 });
+
+test("declared columns hold the fields that the same rows have as arrays, however they are quoted", async () => {
+  const files = fileReader();
+  const text = fc.string({
+    unit: fc.constantFrom("a", "é", " ", '"', '""', ",", "'", "=", "\n"),
+    maxLength: 3,
+  });
+  const field = fc.oneof(
+    text,
+    text.map((inner) => `"${inner}"`),
+    fc.constantFrom("x", '"y"'),
+  );
+  const row = fc.tuple(field, field, field).map((fields) => fields.join());
+  await fc.assert(
+    fc.asyncProperty(fc.array(row), async (rows) => {
+      const content = ["first,second,third", ...rows].join("\n");
+      const named = await files.read(csv({ columns: { first: t.string, third: t.string } }), content);
+      const arrays = await files.read(csv(), content);
+      const whole = arrays.records.slice(1).filter((fields) => fields.length === 3);
+      expect(named.records).toEqual(whole.map(([first, , third]) => ({ first, third })));
+    }),
+    { ...RUNS, numRuns: 500 },
+  );
+});

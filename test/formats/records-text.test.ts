@@ -129,6 +129,20 @@ test("JSON Lines rounds no integer, and drops no value", async () => {
   }
 });
 
+test("dates and missing values are written as JSON.stringify writes them, and are left as they were", () => {
+  const record = fc.anything({
+    values: [fc.string(), fc.integer(), fc.constant(undefined), fc.date({ noInvalidDate: true })],
+  });
+  fc.assert(
+    fc.property(fc.array(record), (value) => {
+      const before = structuredClone(value);
+      expect(written(jsonLines(), [[value]]).toString()).toBe(`${JSON.stringify(value)}\n`);
+      expect(value).toEqual(before);
+    }),
+    RUNS,
+  );
+});
+
 test("a schema checks what is read and what is written", async () => {
   const format = jsonLines({ schema: z.object({ id: z.number(), tag: z.string().default("none") }) });
   expect(await fileReader().read(format, '{"id":1}\n\n{"id":"2"}\n{id\n{"id":3,"tag":"x"}')).toMatchObject({

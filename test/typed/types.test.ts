@@ -24,7 +24,7 @@ const scalars = [
   {
     type: t.string,
     values: fc.string({
-      unit: fc.constantFrom("\0", "\x01", "\x02", "a", "é", "\uffff", "\ufeff", "🐘"),
+      unit: fc.constantFrom("\0", "\x01", "\x02", "a", "é", "\u07ff", "\u0800", "\uffff", "\ufeff", "🐘"),
       maxLength: 60,
     }),
     compare: (a, b) => byItems(codePoints(a), codePoints(b)),
@@ -35,7 +35,15 @@ const scalars = [
     compare: plain,
   },
   { type: t.number, values: fc.double({ noNaN: true }).map((n) => n + 0), compare: plain },
-  { type: t.bigint, values: fc.oneof(fc.bigInt(), fc.bigInt(-300n, 300n)), compare: plain },
+  {
+    type: t.bigint,
+    values: fc.oneof(
+      fc.bigInt(),
+      fc.bigInt(-300n, 300n),
+      fc.constantFrom(...edges, 2 ** 53, -(2 ** 53)).map(BigInt),
+    ),
+    compare: plain,
+  },
   { type: t.boolean, values: fc.boolean(), compare: plain },
   {
     type: t.bytes,
@@ -122,6 +130,8 @@ test("reversed values of any length are read from among many", () => {
 });
 
 describe("a value that does not fit is an error", () => {
+  const loop: unknown[] = [];
+  loop.push({ loop });
   test.each([
     ["int", t.int, [1.5, 2 ** 53, NaN, "1", 1n, undefined]],
     ["number", t.number, [NaN, "1", null]],
@@ -134,7 +144,7 @@ describe("a value that does not fit is an error", () => {
     ["struct", t.struct({ a: t.int }), [{}, null]],
     ["array", t.array(t.int), ["", [undefined]]],
     ["map", t.map(t.string, t.int), [{ a: 1 }]],
-    ["json", t.json(), [undefined, [NaN], { at: new Date(0) }, new Map(), 1n]],
+    ["json", t.json(), [undefined, [NaN], { at: new Date(0) }, new Map(), 1n, loop]],
   ])("%s", (_name, type, values) => {
     for (const value of values) expect(() => sortKey(type, value)).toThrow("does not fit t.");
   });

@@ -28,7 +28,7 @@ export function csvFraming(delimiter: string): Framing {
 
   const fieldStart = `(?<=(?:^|[\\r\\n]|${literally(delimiter)})${allowsPadding ? " {0,8}" : ""})`;
   // The counts are bounded because V8 keeps a stack entry for each repeat.
-  const closedFields = new RegExp(`(?:[^"]*${fieldStart}(?:"[^"\\r\\n]*"){1,99}(?!")){0,999}`, "y");
+  const closedFields = new RegExp(`(?:${fieldStart}(?:"[^"\\r\\n]*"){1,99}(?!")[^"]*){0,999}`, "y");
 
   /** The next quote but those of fields that close on their own line, or the text's length. */
   function nextOpener(text: string, from: number): number {

@@ -3,7 +3,7 @@ import { show } from "../types/type.ts";
 import { isoText } from "./date-text.ts";
 
 const MAX_DEPTH = 500;
-const NEEDS_ESCAPES = /[^ !#-[\]-\ud7ff]/;
+const NOT_PLAIN = Symbol("not plain");
 
 export function unwritable(value: unknown, reason: string, hint: string): HowdahError {
   return jobError(`${show(value)} cannot be written: ${reason}.`, hint);
@@ -41,46 +41,47 @@ function base64(bytes: Uint8Array): string {
 
 /** JSON.stringify alone would turn NaN into null and a Map into {}, and would refuse a bigint. */
 export function jsonText(value: unknown): string {
-  return isPlain(value, 0) ? JSON.stringify(value) : convertedJson(value);
+  const plain = plainForm(value, 0);
+  return plain === NOT_PLAIN ? convertedJson(value) : JSON.stringify(plain ?? null);
 }
 
-function isSmall(value: unknown): boolean {
-  return typeof value === "number" && Math.abs(value) <= Number.MAX_SAFE_INTEGER;
-}
-
-function isPlain(value: unknown, depth: number): boolean {
-  if (typeof value !== "object") {
-    return typeof value === "string" || typeof value === "boolean" || isSmall(value);
+/** The value, or a copy of it with dates as text, if JSON.stringify can be trusted with that. It is the faster. */
+function plainForm(value: unknown, depth: number): unknown {
+  if (typeof value === "number") return Math.abs(value) <= Number.MAX_SAFE_INTEGER ? value : NOT_PLAIN;
+  if (typeof value === "string" || typeof value === "boolean" || value === undefined || value === null)
+    return value;
+  if (value instanceof Date) return dateText(value);
+  checkDepth(value, depth);
+  if (Array.isArray(value)) {
+    const items = value.map((item) => plainForm(item, depth + 1));
+    return items.includes(NOT_PLAIN) ? NOT_PLAIN : items;
   }
-  if (value === null) return true;
-  if (depth > MAX_DEPTH) {
-    throw unwritable(
-      value,
-      `it contains itself, or is over ${MAX_DEPTH} levels deep`,
-      "Write a flatter copy.",
-    );
+  if (Object.getPrototypeOf(value) !== Object.prototype) return NOT_PLAIN;
+  const members = value as Record<string, unknown>;
+  let copy: typeof members | undefined;
+  for (const name in members) {
+    const plain = plainForm(members[name], depth + 1);
+    if (plain === NOT_PLAIN) return NOT_PLAIN;
+    if (plain !== members[name]) (copy ??= { ...members })[name] = plain;
   }
-  if (Array.isArray(value)) return value.every((item) => isPlain(item, depth + 1));
-  if (Object.getPrototypeOf(value) !== Object.prototype) return false;
-  for (const name in value) if (!isPlain(value[name as keyof object], depth + 1)) return false;
-  return true;
+  return copy ?? members;
 }
 
-/** A call of `JSON.stringify` costs several times as much as this test. */
-function quoted(text: string): string {
-  return NEEDS_ESCAPES.test(text) ? JSON.stringify(text) : `"${text}"`;
+function checkDepth(value: unknown, depth: number): void {
+  if (depth <= MAX_DEPTH) return;
+  throw unwritable(value, `it contains itself, or is over ${MAX_DEPTH} levels deep`, "Write a flatter copy.");
 }
 
 function convertedJson(value: unknown, depth = 0): string {
   if (value === undefined || value === null) return "null";
-  if (typeof value === "string") return quoted(value);
+  if (typeof value === "bigint") return `${value}`;
   if (typeof value !== "object") {
-    if (typeof value === "bigint" || isPlain(value, depth)) return `${value as number}`;
+    if (plainForm(value, 0) !== NOT_PLAIN) return JSON.stringify(value);
     // As digits alone it would be read as a bigint.
     if (typeof value === "number" && Number.isFinite(value)) return value.toExponential();
     throw unwritable(value, "JSON cannot hold it", "Write null or text in its place.");
   }
-  if (depth > MAX_DEPTH) isPlain(value, depth);
+  checkDepth(value, depth);
   if (value instanceof Date) return `"${dateText(value)}"`;
   if (value instanceof Uint8Array) return `"${base64(value)}"`;
   if (value instanceof Promise) throw unwritable(value, "it is a promise", "Await it first.");
@@ -88,10 +89,7 @@ function convertedJson(value: unknown, depth = 0): string {
   if ("toJSON" in value && typeof value.toJSON === "function") return inner(value.toJSON());
   const isNamed = value instanceof Map && [...value.keys()].every((key) => typeof key === "string");
   if (!isNamed && Symbol.iterator in value) return `[${Array.from(value as unknown[], inner).join(",")}]`;
-  let members = "";
-  for (const name of isNamed ? (value.keys() as Iterable<string>) : Object.keys(value)) {
-    const item: unknown = isNamed ? value.get(name) : value[name as keyof object];
-    if (isNamed || item !== undefined) members += `${members && ","}${quoted(name)}:${inner(item)}`;
-  }
-  return `{${members}}`;
+  const entries = isNamed ? [...(value as Map<string, unknown>)] : Object.entries(value);
+  const members = entries.filter(([, item]) => isNamed || item !== undefined);
+  return `{${members.map(([name, item]) => `${JSON.stringify(name)}:${inner(item)}`).join(",")}}`;
 }

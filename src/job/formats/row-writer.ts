@@ -27,7 +27,7 @@ const MINUS = 45;
 const POINT = 46;
 const ZEROS = 0x30_30_30_30;
 const FULL_BYTES = 64 * KIB;
-const SHORT_STRING = 64;
+const SHORT_STRING = 40;
 
 /** One buffer serves all of a task's files, of which there may be thousands. */
 let buffer = Buffer.allocUnsafeSlow(2 * FULL_BYTES);

@@ -1,3 +1,5 @@
+import type { ByteReader } from "./byte-reader.ts";
+import type { ByteWriter } from "./byte-writer.ts";
 import { Mismatch, type Type } from "./type.ts";
 
 // An int is one byte if small. Otherwise that byte counts the big-endian bytes that follow: upwards from
@@ -16,35 +18,44 @@ export const int: Type<number> = {
         Number.isInteger(value) ? "past 2^53 a number is rounded, so use t.bigint" : undefined,
       );
     }
-    out.reserve(8);
-    const { bytes } = out;
-    if (value >= 0 && value <= LARGE - ZERO) {
-      bytes[out.position++] = ZERO + value;
-      return;
-    }
-    let rest = Math.abs(value);
-    let length = 1;
-    for (let limit = 256; rest >= limit; limit *= 256) length++;
-    const mask = value < 0 ? 255 : 0;
-    bytes[out.position] = value < 0 ? ZERO - length : LARGE + length;
-    for (let at = out.position + length; at > out.position; at--) {
-      bytes[at] = (rest & 255) ^ mask;
-      rest = Math.floor(rest / 256);
-    }
-    out.position += length + 1;
+    if (value >= 0 && value <= LARGE - ZERO) return out.byte(ZERO + value);
+    const length = magnitudeBytes(value);
+    out.byte(value < 0 ? ZERO - length : LARGE + length);
+    writeMagnitude(out, value, length);
   },
   read(input) {
-    const { bytes } = input;
-    const first = bytes[input.position++]!;
+    const first = input.bytes[input.position++]!;
     if (first >= ZERO && first <= LARGE) return first - ZERO;
-    const mask = first < ZERO ? 255 : 0;
-    let value = 0;
-    for (let left = mask ? ZERO - first : first - LARGE; left > 0; left--) {
-      value = value * 256 + (bytes[input.position++]! ^ mask);
-    }
-    return mask ? -value : value;
+    return readMagnitude(input, first < ZERO ? ZERO - first : first - LARGE, first < ZERO);
   },
 };
+
+function magnitudeBytes(value: number): number {
+  let length = 1;
+  for (let limit = 256; Math.abs(value) >= limit; limit *= 256) length++;
+  return length;
+}
+
+function writeMagnitude(out: ByteWriter, value: number, length: number): void {
+  out.reserve(length);
+  const { bytes, position } = out;
+  const mask = value < 0 ? 255 : 0;
+  let rest = Math.abs(value);
+  for (let at = position + length - 1; at >= position; at--) {
+    bytes[at] = (rest & 255) ^ mask;
+    rest = Math.floor(rest / 256);
+  }
+  out.position = position + length;
+}
+
+function readMagnitude(input: ByteReader, length: number, isNegative: boolean): number {
+  const { bytes, position } = input;
+  const mask = isNegative ? 255 : 0;
+  let value = 0;
+  for (let at = position; at < position + length; at++) value = value * 256 + (bytes[at]! ^ mask);
+  input.position = position + length;
+  return isNegative ? -value : value;
+}
 
 // A double with its sign bit flipped, and all its other bits too if it is negative, sorts as bytes.
 export const number: Type<number> = {
@@ -79,6 +90,12 @@ export const bigint: Type<bigint> = {
   shape: { kind: "bigint" },
   write(out, value) {
     if (typeof value !== "bigint") throw new Mismatch(value, bigint);
+    const near = Number(value);
+    if (Number.isSafeInteger(near)) {
+      const length = magnitudeBytes(near);
+      int.write(out, near < 0 ? -length : length);
+      return writeMagnitude(out, near, length);
+    }
     const digits = (value < 0n ? -value : value).toString(16);
     const magnitude = Buffer.from(digits.length % 2 ? `0${digits}` : digits, "hex");
     int.write(out, value < 0n ? -magnitude.length : magnitude.length);
@@ -86,6 +103,7 @@ export const bigint: Type<bigint> = {
   },
   read(input) {
     const length = int.read(input);
+    if (Math.abs(length) <= 6) return BigInt(readMagnitude(input, Math.abs(length), length < 0));
     const stored = BigInt(
       `0x${input.bytes.toString("hex", input.position, (input.position += Math.abs(length)))}`,
     );

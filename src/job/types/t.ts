@@ -1,6 +1,7 @@
 import { array, custom, desc, map, optional, struct, tuple } from "./composite.ts";
 import { bigint, boolean, date, int, number } from "./numbers.ts";
-import { bytes, json, string } from "./text.ts";
+import { json } from "./json.ts";
+import { bytes, string } from "./text.ts";
 
 /** The types of keys, values and columns. Keys sort by value, and a value that does not fit is an error. */
 export const t = {

@@ -4,7 +4,7 @@ import type { ByteWriter } from "./byte-writer.ts";
 import { Mismatch, type Type } from "./type.ts";
 
 /** Past this length one call to Node's encoder beats a loop. */
-const SHORT_STRING = 48;
+const SHORT_STRING = 32;
 
 function writeEscaped(out: ByteWriter, content: Uint8Array): void {
   if (content.includes(0) || content.includes(1)) {
@@ -124,31 +124,3 @@ export const bytes: Type<Uint8Array> = {
   },
   read: (input) => new Uint8Array(readEscaped(input)),
 };
-
-export function json<T = unknown>(): Type<T> {
-  const type: Type<T> = {
-    name: "json()",
-    shape: { kind: "json" },
-    write: (out, value) => string.write(out, exactJson(value, type, out.isKey)),
-    read: (input) => JSON.parse(string.read(input)) as T,
-  };
-  return type;
-}
-
-/** JSON.stringify alone would turn NaN into null, a Date into a string and a Map into {}. */
-function exactJson(root: unknown, type: Type<unknown>, sortsNames: boolean): string {
-  return JSON.stringify(root, function check(this: Record<string, unknown>, name: string) {
-    const value = this[name];
-    const kind = typeof value;
-    if (value === null || kind === "string" || kind === "boolean" || Number.isFinite(value)) return value;
-    if (Array.isArray(value) || (value === undefined && name !== "" && !Array.isArray(this))) return value;
-    if (
-      kind !== "object" ||
-      ![Object.prototype, null].includes(Object.getPrototypeOf(value) as object | null)
-    ) {
-      throw new Mismatch(value, type, "JSON cannot hold it");
-    }
-    if (!sortsNames) return value;
-    return Object.fromEntries(Object.entries(value as object).toSorted(([a], [b]) => (a < b ? -1 : 1)));
-  });
-}
