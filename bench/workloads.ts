@@ -205,6 +205,13 @@ export const WORKLOADS: Readonly<Record<string, Workload>> = {
     scripts: ["jobs/page-views.ts"],
     args: { ...countViews, shell: [`gzip -dc in/* | ${AWK_VIEWS} | ${SORT} > out`] },
   },
+  bzip2: {
+    title: "Sort a bzip2 file",
+    inputs: {
+      in: { name: "bzip2", from: { kind: "urls", megabytes: 60 }, command: 'bzip2 -c "$1" > urls.bz2' },
+    },
+    args: { howdah: sortByKey.howdah, shell: [`bzip2 -dc in/* | ${SORT} > out`] },
+  },
   csv: {
     title: "Typed totals of a CSV file",
     inputs: {
@@ -222,6 +229,23 @@ export const WORKLOADS: Readonly<Record<string, Workload>> = {
       ],
       duckdb: duckQuery(
         "SELECT item, count(*), max(number) FROM read_csv('in/*') GROUP BY item ORDER BY item",
+      ),
+    },
+  },
+  "quoted-csv": {
+    title: "Typed latest date in a quoted CSV file",
+    inputs: {
+      in: {
+        name: "quoted",
+        from: { kind: "orders", megabytes: 100 },
+        command: String.raw`mawk 'BEGIN { print "id,time,item,price" } { printf "\"%s\",\"2025-%02d-%02dT%02d:%02d:00.000Z\",\"%s\",%s\n", $1, NR % 12 + 1, NR % 23 + 1, $4 % 24, NR % 59, $3, $4 }' "$1" > orders.csv`,
+      },
+    },
+    scripts: ["jobs/latest-order.ts"],
+    args: {
+      ...typed("latest-order.ts", "-i", "in"),
+      duckdb: duckQuery(
+        "SELECT item, strftime(max(time), '%Y-%m-%dT%H:%M:%S.%gZ') FROM read_csv('in/*', types = {time: TIMESTAMP}) GROUP BY item ORDER BY item",
       ),
     },
   },

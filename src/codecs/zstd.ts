@@ -30,7 +30,7 @@ export function loadZstd(): Promise<Codec> {
 }
 
 async function load(): Promise<Codec> {
-  const [encoder, library] = await Promise.all([Zstd.load(), loadDecoder()]);
+  const [encoder, library] = await Promise.all([loadEncoder(), loadDecoder()]);
   return blockCodec({
     name: "zstd",
     // The encoder has one shared state, so each block is a frame of its own.
@@ -47,6 +47,17 @@ async function load(): Promise<Codec> {
       };
     },
   });
+}
+
+/** The library, whose version is pinned, copies its result out through an array, at five times the cost of compressing. */
+async function loadEncoder(): Promise<Zstd> {
+  const encoder = await Zstd.load();
+  const heap = Reflect.get(encoder, "_mainModule") as Record<
+    "heapView" | "heapToUint8Array",
+    (block: unknown) => Uint8Array
+  >;
+  heap.heapToUint8Array = (block) => heap.heapView(block).slice();
+  return encoder;
 }
 
 /** zstddec's own loop cannot wait for input and never ends on corrupt data, so we take only its libzstd. */

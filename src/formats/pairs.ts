@@ -1,5 +1,4 @@
 // Records as pairs of strings, for the formats and classes that look at each record outside the kernel.
-import { setFlagsFromString } from "node:v8";
 import { jobError } from "../base/errors.ts";
 import { MIB } from "../base/units.ts";
 import { type Kernel, Region } from "../wasm/kernel.ts";
@@ -19,9 +18,6 @@ export type Emit = (key: ByteText, value: ByteText, hiddenKey?: ByteText) => voi
 
 /** Below this length, a loop beats a call into Node. */
 const SHORT_TEXT = 32;
-
-// Workers start without the optimiser, which plain text has no use for. Here JavaScript runs for each record.
-setFlagsFromString("--opt");
 
 export function toByteText(text: string): ByteText {
   return Buffer.from(text).toString("latin1");

@@ -13,17 +13,25 @@ import {
 } from "./worker.ts";
 
 const isTyped = process.argv.includes("typed");
-// Around scripts, JavaScript runs once a batch: optimising it costs a second and saves nothing. The kernel never
-// recurses, and a stack check in each of its loops costs an eighth of its time. A young generation that grew
-// would make memory depend on how long the job runs. Given on the command line, the flags would void Node's
-// cache of its own modules.
-if (!isTyped) setFlagsFromString("--no-opt --no-wasm-stack-checks --semi-space-growth-factor=1");
+if (!isTyped) tuneForScripts();
 if (WITHHELD_CERTIFICATES in process.env) process.env[CERTIFICATES] = process.env[WITHHELD_CERTIFICATES];
 delete process.env[WITHHELD_CERTIFICATES];
 
 const launchFolder = process.cwd();
 const groups = new Set<number>();
 let earlierPeakKib = 0;
+
+/** Given on the command line, these flags would void Node's cache of its own modules. */
+function tuneForScripts(): void {
+  // Most JavaScript runs once a batch, and optimising that costs a tenth of a sort. At ten times V8's threshold,
+  // only what runs for each record or byte is optimised, such as a codec.
+  const isNode20 = process.versions.node.startsWith("20.");
+  setFlagsFromString(isNode20 ? "--interrupt-budget=1300000" : "--invocation-count-for-turbofan=30000");
+  // The kernel never recurses, and a stack check in each of its loops costs an eighth of its time.
+  setFlagsFromString("--no-wasm-stack-checks");
+  // A young generation that grew would make memory depend on how long the job runs.
+  setFlagsFromString("--semi-space-growth-factor=1");
+}
 
 /** The coordinator is gone, perhaps by kill -9: leave nothing running. */
 function endAll(): void {
