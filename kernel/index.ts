@@ -1,6 +1,7 @@
 // The kernel owns no memory: the host (src/wasm) hands it addresses, and pads every region so that
 // loads and stores may run past the end of the data by up to 256 bytes.
 export { countLines, normaliseLineEnds, parseLines, renderRecords, cutRecords } from "./text";
+export { scanQuotes } from "./quotes";
 export { prependOrder } from "./order";
 export { fitRecords, indexRecords, gatherRecords, seekKey } from "./run";
 export { sortEntries } from "./sort";

@@ -158,6 +158,10 @@ function planMember({ rule }: Fold<unknown>, { type, pick }: Picked): Member {
       return scalar([], (_states, _at, distinct) => distinct);
     case "min":
     case "max":
+      if (type === t.date) {
+        const cell = laneCell(rule.kind, (value) => (pick(value) as Date).getTime());
+        return scalar([cell], (states, at) => new Date(states[at] as number));
+      }
       return type === t.int || type === t.number
         ? scalar([laneCell(rule.kind, pick)])
         : extreme(rule.kind, { type, pick });

@@ -51,6 +51,7 @@ export interface KernelExports {
     offset: number,
     isLast: boolean,
   ): number;
+  scanQuotes(from: number, end: number, delimiter: number): number;
 
   prependOrder(from: number, end: number, out: number, fieldTable: number): number;
   fitRecords(from: number, end: number, room: number, atLeastOne: boolean): void;

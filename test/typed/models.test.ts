@@ -64,6 +64,13 @@ describe("folds", () => {
     ]);
   });
 
+  test("of dates, to the ends of their range", async () => {
+    const pairs = [5, 8.64e15, -8.64e15, -1].map((ms) => [0, new Date(ms)]);
+    expect(
+      (await runReduce(job({ key: t.int, value: t.date, map, reduce: [min, max] }), pairs)).rows,
+    ).toEqual([[0, new Date(-8.64e15), new Date(8.64e15)]]);
+  });
+
   test("a fold as the combiner of a function", async () => {
     const reduce = (key, values, { write }) => write(key, add([...values]));
     const { rows } = await runJob(job({ key: t.int, value: t.int, map, combine: sum, reduce }), [

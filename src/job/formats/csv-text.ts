@@ -2,6 +2,7 @@
 import { jobError } from "../../base/errors.ts";
 import { wellFormed } from "./field-text.ts";
 import { CR, type Framing, LF, LINES } from "./pieces.ts";
+import { scanQuotes } from "./quote-scan.ts";
 import type { RowStyle } from "./row-writer.ts";
 
 const QUOTE = 34;
@@ -26,21 +27,6 @@ function closingQuote(text: string, opening: number): number {
 export function csvFraming(delimiter: string): Framing {
   const allowsPadding = !delimiter.includes(" ");
 
-  const fieldStart = `(?<=(?:^|[\\r\\n]|${literally(delimiter)})${allowsPadding ? " {0,8}" : ""})`;
-  // The counts are bounded because V8 keeps a stack entry for each repeat.
-  const closedFields = new RegExp(`(?:${fieldStart}(?:"[^"\\r\\n]*"){1,99}(?!")[^"]*){0,999}`, "y");
-
-  /** The next quote but those of fields that close on their own line, or the text's length. */
-  function nextOpener(text: string, from: number): number {
-    for (let at = from; ; at = closedFields.lastIndex) {
-      const quote = text.indexOf('"', at);
-      if (quote < 0) return text.length;
-      closedFields.lastIndex = quote;
-      closedFields.test(text);
-      if (closedFields.lastIndex === quote) return quote;
-    }
-  }
-
   /** The place after a quote and any field that it opens, or -1 if that field does not end. */
   function pastQuote(text: string, quote: number): number {
     let start = quote;
@@ -61,8 +47,8 @@ export function csvFraming(delimiter: string): Framing {
     return text.length;
   }
 
-  function endsInQuotes(text: string): boolean {
-    for (let at = nextOpener(text, 0); at < text.length; at = nextOpener(text, at)) {
+  function endsInQuotes(text: string, firstQuote: number): boolean {
+    for (let at = firstQuote; at >= 0; at = text.indexOf('"', at)) {
       at = pastQuote(text, at);
       if (at < 0) return true;
     }
@@ -74,14 +60,20 @@ export function csvFraming(delimiter: string): Framing {
       const wholeLines = LINES.wholeBytes(bytes);
       const firstQuote = bytes.indexOf(QUOTE);
       if (firstQuote < 0 || firstQuote >= wholeLines) return wholeLines;
+      const scan = scanQuotes(bytes.subarray(0, wholeLines), delimiter);
+      if (scan) return scan.rowsEnd;
       const text = bytes.toString("latin1", 0, wholeLines);
-      if (!endsInQuotes(text)) return wholeLines;
+      if (!endsInQuotes(text, firstQuote)) return wholeLines;
       let start = 0;
       for (let end = recordEnd(text, 0); end < text.length; end = recordEnd(text, start)) start = end + 1;
       return start;
     },
-    extend: recordEnd,
-    nextOpener,
+    extend(text, start, lineEnd) {
+      const line = text.slice(start, lineEnd);
+      return endsInQuotes(line, line.indexOf('"')) ? recordEnd(text, start) : lineEnd;
+    },
+    opener: '"',
+    isByLine: (bytes) => !bytes.includes(QUOTE) || scanQuotes(bytes, delimiter)?.spansLines === false,
     sizeHint: `Look there for a quote that is never closed. ${QUOTE_HINT}`,
   };
 }
@@ -125,7 +117,8 @@ export function csvFields(row: string, { delimiter, formulaGuard, isPadded }: Cs
 }
 
 export function csvRows({ delimiter, formulaGuard }: CsvStyle): RowStyle {
-  const needsQuotes = new RegExp(`["\\r\\n${literally(delimiter)}]|^\\s|\\s$`);
+  const marks = Buffer.from(delimiter).toString("hex").replace(/../g, "\\x$&");
+  const needsQuotes = new RegExp(`["\\r\\n${marks}]|^\\s|\\s$`);
   return {
     delimiter,
     escape: '"',
@@ -139,9 +132,4 @@ export function csvRows({ delimiter, formulaGuard }: CsvStyle): RowStyle {
       return guard || needsQuotes.test(text) ? `"${guard}${text.replaceAll('"', '""')}"` : text;
     },
   };
-}
-
-/** ASCII text, for use in a regular expression. */
-function literally(text: string): string {
-  return Buffer.from(text).toString("hex").replace(/../g, "\\x$&");
 }

@@ -16,8 +16,10 @@ export interface Framing {
   wholeBytes(bytes: Buffer): number;
   /** Where a record ends, before its last line end, given where its first line does. */
   extend?(text: string, start: number, lineEnd: number): number;
-  /** If it is set, no line from a record's start to the place that it gives needs extending. */
-  readonly nextOpener?: (text: string, start: number) => number;
+  /** If it is set, only a line that holds this is extended. */
+  readonly opener?: string;
+  /** True only if no line of these whole records needs extending. */
+  isByLine?(bytes: Buffer): boolean;
   /** The next step for a record that is too long. */
   readonly sizeHint: string;
 }

@@ -68,7 +68,8 @@ class TextCursor<R> implements Cursor<R> {
     else this.form = this.encoding.name === "utf-8" && isUtf8(bytes) ? "utf-8" : "undecoded";
     this.piece = bytes.toString(this.form === "utf-8" ? "utf8" : "latin1");
     this.start = this.end = this.following = this.measured = 0;
-    this.lf = this.cr = this.opener = -1;
+    this.lf = this.cr = -1;
+    this.opener = this.framing.isByLine?.(bytes) ? this.piece.length : -1;
     this.measuredOffset = offset;
     return true;
   }
@@ -126,8 +127,8 @@ class TextCursor<R> implements Cursor<R> {
   }
 
   private extend(start: number, lineEnd: number): number {
-    const { nextOpener } = this.framing;
-    if (nextOpener && this.opener < start) this.opener = nextOpener(this.piece, start);
+    const { opener } = this.framing;
+    if (opener !== undefined && this.opener < start) this.opener = indexOrEnd(this.piece, opener, start);
     if (this.opener >= lineEnd) return lineEnd;
     const end = this.framing.extend!(this.piece, start, lineEnd);
     if (end > lineEnd) this.lastLine += this.piece.slice(lineEnd, end).match(LINE_END)?.length ?? 0;
