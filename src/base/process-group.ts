@@ -6,3 +6,11 @@ export function killGroup(pid: number | undefined): void {
     // The group has already ended.
   }
 }
+
+export function isGroupAlive(pid: number): boolean {
+  try {
+    return process.kill(-pid, 0);
+  } catch {
+    return false;
+  }
+}

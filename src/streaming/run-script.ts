@@ -1,7 +1,7 @@
 import type { Socket } from "node:net";
 import type { ByteSource } from "../base/bytes.ts";
 import type { Counters } from "../base/counters.ts";
-import { killGroup } from "../base/process-group.ts";
+import { isGroupAlive, killGroup } from "../base/process-group.ts";
 import { plural } from "../base/units.ts";
 import { type Lines, readPrintedLines } from "../formats/lines.ts";
 import type { Split } from "../formats/split.ts";
@@ -17,6 +17,8 @@ import { warnOnce } from "./warn-once.ts";
 
 /** How often a script's pipes are looked at for signs of life. */
 const PULSE_MS = 100;
+/** After this many, a silent process that a script left behind is pointed out. */
+const LEFT_BEHIND_PULSES = 20;
 
 export interface ScriptRun {
   readonly script: Script;
@@ -87,12 +89,21 @@ export async function* runScript<Batch>(
   ]);
   finished.catch((error: Error) => stdout.destroy(error));
 
-  let moved = 0;
+  let [moved, pulsesAfterExit] = [0, 0];
   const pulse = setInterval(() => {
     const before = moved;
     moved =
       (stdout as Socket).bytesRead + (stderr as Socket).bytesRead + (pipes.stdin as Socket).bytesWritten;
     if (moved > before) void context.report({ kind: "heartbeat" });
+    pulsesAfterExit = moved > before || child.exitCode === null ? 0 : pulsesAfterExit + 1;
+    if (
+      pulsesAfterExit === LEFT_BEHIND_PULSES &&
+      isGroupAlive(child.pid!) &&
+      (stdout.readable || stderr.readable)
+    ) {
+      const text = `The ${script.role} has exited, but its task waits for a process that it left running, which holds its stdout or stderr. If that is a server, start it with: >/dev/null 2>&1 &`;
+      warnOnce(context, "left-running", text).catch(() => undefined);
+    }
   }, PULSE_MS);
 
   try {

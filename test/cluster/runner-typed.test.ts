@@ -65,29 +65,6 @@ describe.runIf(has("yarn"))("typed jobs on YARN", () => {
     expect(await leftInStaging()).toEqual([]);
   });
 
-  test("small files that share tasks give the local runner's bytes and counters", async () => {
-    const files = Array.from({ length: 64 }, (_, at) => {
-      const text = at % 8 === 2 || at === 5 ? "" : `${at}\n`.repeat(at === 9 ? 50_000 : at + 1);
-      return at % 5 === 0 ? [`in/${at + 10} é.gz`, gzipSync(text)] : [`in/${at + 10}`, text];
-    });
-    const box = sandbox({
-      ...Object.fromEntries(files),
-      "job.ts": `import { mkdirSync } from "node:fs";
-        import { job, sum, t, wholeFiles } from "howdah";
-        export default job({ input: wholeFiles(), key: t.string, value: t.int, reduce: sum,
-          setup: () => mkdirSync("own"),
-          map({ name, content }, { emit, write, task }) {
-            write(name, task, content.length);
-            for (const line of content.split("\\n")) emit(line, task);
-          } });`,
-    });
-    const args = ["run", "job.ts", "-i", "in"];
-    const local = await countersOf(box.howdah(...args, "-o", "local", "--json"));
-    expect(JSON.stringify(local)).toContain('"Launched map tasks":32');
-    expect(await countersOf(startOnHadoop(box, [...args, "-o", "cluster"]).done)).toEqual(local);
-    expect(digests(readTree(box.path("cluster")))).toEqual(digests(readTree(box.path("local"))));
-  });
-
   /** Starts the job that straggles, with its output on HDFS, and returns the check that it ends as a local run does. */
   async function straggle(options: string[]) {
     const box = sandbox({
@@ -198,6 +175,31 @@ describe.runIf(has("hdfs"))("typed jobs on Hadoop's local runner", () => {
     const env = { HADOOP_CONF_DIR: undefined, HADOOP_HOME: undefined };
     await countersOf(startOnHadoop(box, ["run", "job.ts", ...paths, "-r", "2", ...WITHOUT_YARN], env).done);
     expect(Object.keys(await hdfs.readTree("out"))).toEqual(["_SUCCESS", "part-00000", "part-00001"]);
+  });
+
+  test("small files that share tasks give the local runner's bytes and counters", async () => {
+    const files = Array.from({ length: 64 }, (_, at) => {
+      const text = at % 8 === 2 || at === 5 ? "" : `${at}\n`.repeat(at === 9 ? 50_000 : at + 1);
+      return at % 5 === 0 ? [`in/${at + 10} é.gz`, gzipSync(text)] : [`in/${at + 10}`, text];
+    });
+    const box = sandbox({
+      ...Object.fromEntries(files),
+      "job.ts": `import { mkdirSync } from "node:fs";
+        import { job, sum, t, wholeFiles } from "howdah";
+        export default job({ input: wholeFiles(), key: t.string, value: t.int, reduce: sum,
+          setup: () => mkdirSync("own"),
+          map({ name, content }, { emit, write, task }) {
+            write(name, task, content.length);
+            for (const line of content.split("\\n")) emit(line, task);
+          } });`,
+    });
+    const args = ["run", "job.ts", "-i", "in"];
+    const local = await countersOf(box.howdah(...args, "-o", "local", "--json"));
+    expect(JSON.stringify(local)).toContain('"Launched map tasks":32');
+    expect(await countersOf(startOnHadoop(box, [...args, "-o", "cluster", ...WITHOUT_YARN]).done)).toEqual(
+      local,
+    );
+    expect(digests(readTree(box.path("cluster")))).toEqual(digests(readTree(box.path("local"))));
   });
 
   test("bad records are set aside, up to a limit for the whole job", async () => {

@@ -97,6 +97,14 @@ test("a mapper may stop early, which is said once", async () => {
   });
 });
 
+test("a task waits for what its script left running, and says so", async () => {
+  const box = jobs({ in: "a\n" });
+  expect(await box.succeed("-mapper", "sh -c 'cat; (sleep 5; echo late) &'")).toEqual({
+    parts: ["a\t\nlate\t\n"],
+    warnings: [matching(/mapper has exited.*process that it left running/)],
+  });
+});
+
 test("Hadoop 1's ways to name a file system, a configuration and a shipped file still work", async () => {
   const box = jobs({ in: "", "job.xml": siteXml({ tmpfiles: "side.txt#alias" }), "side.txt": "x\n" });
   const { parts } = await box.succeed(
