@@ -3,8 +3,9 @@ import type { LaneOperation } from "../shuffle/fold-table.ts";
 import { type Fold, type Folds, isFold } from "./fold.ts";
 import { ByteReader } from "./types/byte-reader.ts";
 import type { ByteWriter } from "./types/byte-writer.ts";
+import type { RowBuilder } from "./types/row-builder.ts";
 import { t } from "./types/t.ts";
-import { type Type, flatten, show } from "./types/type.ts";
+import { type Type, show } from "./types/type.ts";
 
 /** One running value of a fold. */
 export interface Cell<State = unknown> {
@@ -22,7 +23,8 @@ interface Member {
   readonly cells: readonly Cell[];
   /** Its cells' states start at `at`. `distinct` is the count of different values. */
   result(states: readonly unknown[], at: number, distinct: number): unknown;
-  addColumns(result: unknown, columns: unknown[]): void;
+  /** `isLast` says that no fold's columns follow. */
+  addColumns(result: unknown, row: RowBuilder, name: string | undefined, isLast: boolean): void;
 }
 
 export interface Aggregate {
@@ -32,7 +34,7 @@ export interface Aggregate {
   /** A value whose different instances are counted, by making it the end of the key. */
   readonly distinct?: Picked;
   /** Gives the result, and appends its columns. */
-  finish(states: readonly unknown[], distinct: number, columns: unknown[]): unknown;
+  finish(states: readonly unknown[], distinct: number, row?: RowBuilder): unknown;
 }
 
 interface Picked {
@@ -83,11 +85,12 @@ export function planAggregate(folds: Folds<unknown>, valueType: Type<unknown>): 
     cells,
     lanes: lanes.length === cells.length ? lanes : undefined,
     distinct: distinct[0] && picked(distinct[0], valueType),
-    finish(states, distinctCount, columns) {
+    finish(states, distinctCount, row) {
       let at = 0;
-      const results = members.map((member) => {
+      const results = members.map((member, index) => {
         const result = member.result(states, at, distinctCount);
-        member.addColumns(result, columns);
+        if (row)
+          member.addColumns(result, row, entries[index]![0] || undefined, index === members.length - 1);
         at += member.cells.length;
         return result;
       });
@@ -120,7 +123,7 @@ function laneCell(operation: LaneOperation, pick: (value: unknown) => unknown): 
 const COUNT_CELL: Cell<number> = { ...laneCell("add", () => 1), isCount: true };
 
 function scalar(cells: readonly Cell[], result: Member["result"] = (states, at) => states[at]): Member {
-  return { cells, result, addColumns: (value, columns) => columns.push(value) };
+  return { cells, result, addColumns: (value, row, name) => row.add(value, undefined, name) };
 }
 
 function planMember({ rule }: Fold<unknown>, { type, pick }: Picked): Member {
@@ -175,12 +178,14 @@ function planMember({ rule }: Fold<unknown>, { type, pick }: Picked): Member {
         merge: (a, b) => definition.merge(a, b),
       };
       if (!definition.result)
-        return { ...scalar([cell]), addColumns: (state, columns) => flatten(cell.type, state, columns) };
+        return { ...scalar([cell]), addColumns: (state, row, name) => row.add(state, cell.type, name) };
       return {
         cells: [cell],
         result: (states, at) => definition.result!(states[at]),
-        addColumns: (result, columns) =>
-          columns.push(...(Array.isArray(result) ? (result as unknown[]) : [result])),
+        addColumns(result, row, name) {
+          if (Array.isArray(result)) for (const item of result) row.add(item);
+          else row.add(result, undefined, name);
+        },
       };
     }
   }
@@ -221,7 +226,7 @@ function extreme(kind: "min" | "max", of: Picked): Member {
   return {
     cells: [{ type: ordered, writeFirst: (out, value) => writeOrdered(out, of, value), merge }],
     result: (states, at) => fromOrdered(of, states[at] as string),
-    addColumns: (value, columns) => flatten(of.type, value, columns),
+    addColumns: (value, row, name) => row.add(value, of.type, name),
   };
 }
 
@@ -238,8 +243,10 @@ function largest(size: number, of: Picked): Member {
   return {
     cells: [{ type: t.array(ordered), writeFirst: (out, value) => alone.write(out, [value]), merge }],
     result: (states, at) => (states[at] as string[]).map((bytes) => fromOrdered(of, bytes)),
-    addColumns(values, columns) {
-      for (const value of values as unknown[]) flatten(of.type, value, columns);
+    addColumns(result, row, _name, isLast) {
+      const values = result as unknown[];
+      const count = isLast && !row.isFixed ? values.length : size;
+      for (let at = 0; at < count; at++) row.add(values[at], of.type);
     },
   };
 }

@@ -2,6 +2,7 @@ import type { Context } from "./context.ts";
 import type { AnyOutput } from "./definition.ts";
 import type { Cursor, Field, InputFormat, OutputFormat } from "./formats/format.ts";
 import { tsv } from "./formats/index.ts";
+import { show } from "./types/type.ts";
 
 /** Steps that records pass on their way from a file to `map`. It is an input format itself. */
 export interface InputChain<R> extends InputFormat<R> {
@@ -90,6 +91,11 @@ class Pipeline {
     return false;
   }
 
+  /** Drops what is left of a record that threw. */
+  clear(): void {
+    if (this.open.length > 0) this.open.length = 0;
+  }
+
   private run(first: unknown, from: number): boolean {
     let record = first;
     for (let at = from; at < this.steps.length; at++) {
@@ -97,6 +103,8 @@ class Pipeline {
       const result = apply(record, this.context);
       if (result instanceof Promise)
         throw new TypeError("A step of a chain cannot be async. Await in map or reduce.");
+      if (kind === "flatMap" && !(Symbol.iterator in Object(result)))
+        throw new TypeError(`A chain's flatMap returned ${show(result)}. Return [] for no records.`);
       if (kind === "flatMap")
         this.open.push({ items: (result as Iterable<unknown>)[Symbol.iterator](), step: at + 1 });
       if (kind === "flatMap" || (kind === "filter" && !result)) return false;
@@ -142,10 +150,12 @@ function chainedOutput(
 ): AnyOutput {
   return {
     ...format,
+    declaredColumns: undefined,
     start(append, context) {
       const writer = format.start(append, context);
       const pipeline = new Pipeline(steps, context);
       const pass = (record: unknown): void => {
+        pipeline.clear();
         for (let more = pipeline.push(record); more; more = pipeline.pull())
           writer.write(toRow(pipeline.record));
       };

@@ -234,6 +234,27 @@ test.each([
   );
 });
 
+test.each([
+  ["day,shop,city\nMon,A,B\nTotal,,", "might be a total"],
+  ['"day","shop","city"\n"Grand Total:","",""', "might be a total"],
+  ["shop,city\nA,B\nSHOP,City", "might be a header"],
+  ['"shop","city"\n"A","B"\n\ufeff"shop","city"', "might be a header"],
+  ["shop,city\nA,B\nExported by the till", "footer"],
+])("the last row of %j is not taken for data", async (content, cause) => {
+  expect(await fileReader().refusal(csv({ columns: { shop: t.string, city: t.string } }), content)).toContain(
+    cause,
+  );
+});
+
+test("a job that reads a total's label gets the row", async () => {
+  const format = csv({ columns: { firm: t.string } });
+  expect(await fileReader().records(format, "firm,staff\nTotal,9")).toEqual([{ firm: "Total" }]);
+});
+
+test("a header with no declared columns may have empty cells", async () => {
+  expect(await fileReader().records(csv({ header: true }), ",a,b\n0,x,1")).toEqual([["0", "x", "1"]]);
+});
+
 test("data may spell its column's name", async () => {
   const format = csv({ columns: { name: t.string } });
   expect(await fileReader().records(format, "id,name\n1,Name\nname,Ann")).toEqual([
@@ -247,6 +268,9 @@ test("a number's marks are never guessed", async () => {
   const prices = { item: t.string, price: t.number };
   expect(await files.refusal(csv({ columns: prices }), "item;price\na;1.234")).toContain("decimal");
   expect(await files.refusal(csv({ columns: prices }), "item;price\na;1,5")).toContain("decimal");
+  expect(await files.refusal(csv({ columns: prices, delimiter: ";" }), "item;price\na;1.234")).toContain(
+    "decimal",
+  );
   expect(await files.refusal(csv({ columns: prices, decimal: "," }), "item;price\na;1.5")).toContain(
     "a point only groups thousands",
   );

@@ -9,6 +9,8 @@ import type { Definition } from "../definition.ts";
 import { ByteReader } from "../types/byte-reader.ts";
 import { ByteWriter } from "../types/byte-writer.ts";
 import { checker } from "../types/checker.ts";
+import { string } from "../types/text.ts";
+import type { Type } from "../types/type.ts";
 import type { Emit } from "./emit.ts";
 import { Groups } from "./groups.ts";
 import { duplicateKey, matcher } from "./join-reducer.ts";
@@ -76,7 +78,7 @@ export function probe(definition: Definition, { bytes, places }: Table, scope: S
   const rule = definition.join!;
   const keyType = definition.key!.type;
   const match = matcher(rule, scope.context);
-  const checkValue = checker(rule.streamed.value);
+  const [storedKey, storedValue] = [asStored(keyType, true), asStored(rule.streamed.value, false)];
   const keyBytes = new ByteWriter();
   keyBytes.isKey = true;
   const reader = new ByteReader(bytes);
@@ -90,10 +92,11 @@ export function probe(definition: Definition, { bytes, places }: Table, scope: S
   }
 
   return {
-    emit(key, value) {
+    emit(givenKey, givenValue) {
       keyBytes.position = 0;
-      keyType.write(keyBytes, key);
-      checkValue(value);
+      keyType.write(keyBytes, givenKey);
+      const key = storedKey(givenKey);
+      const value = storedValue(givenValue);
       let at = places.get(keyBytes.bytes.toString("latin1", 0, keyBytes.position));
       if (at === undefined) return rule.streamed.keepsUnmatched ? call(key, undefined, value) : undefined;
       for (let length = bytes.readUInt32BE(at); length > 0; length = bytes.readUInt32BE(at)) {
@@ -120,4 +123,23 @@ export function settling<Call extends ((...args: unknown[]) => unknown) | undefi
       const result = call(record, context);
       return isPromise(result) ? result.then(settle) : settle();
     })) as Call;
+}
+
+/** The result gives a value as a shuffle would: a copy, with only what its type stores. */
+function asStored(type: Type<unknown>, isKey: boolean): (value: unknown) => unknown {
+  const check = checker(type);
+  const [out, reader] = [new ByteWriter(), new ByteReader()];
+  out.isKey = isKey;
+  reader.isRandomAccess = true;
+  return (value) => {
+    if (type === string) {
+      check(value);
+      return value;
+    }
+    out.position = 0;
+    type.write(out, value);
+    reader.load(out.bytes);
+    reader.end = out.position;
+    return type.read(reader);
+  };
 }

@@ -5,7 +5,6 @@ import type { Context } from "../context.ts";
 import type { Definition, Source } from "../definition.ts";
 import type { Cursor } from "../formats/format.ts";
 import { checker } from "../types/checker.ts";
-import { flatten } from "../types/type.ts";
 import { type Emit, shuffleEmitter } from "./emit.ts";
 import { RecordBatch } from "./record-batch.ts";
 import type { Scope } from "./scope.ts";
@@ -74,10 +73,7 @@ export function pairEmitter({ key: layout }: Definition, { value: valueType }: S
   return (key, value) => {
     checkKey(key);
     checkValue(value);
-    const columns: unknown[] = [];
-    flatten(layout.type, key, columns);
-    flatten(valueType, value, columns);
-    scope.writePair({ key, value, columns });
+    scope.writeKeyAndValue(key, layout.type, value, valueType);
   };
 }
 

@@ -5,7 +5,7 @@ import type { Records } from "../../wasm/records.ts";
 import type { Aggregate } from "../aggregate.ts";
 import type { Definition } from "../definition.ts";
 import { ByteWriter } from "../types/byte-writer.ts";
-import { flatten, show } from "../types/type.ts";
+import { show } from "../types/type.ts";
 import { mergeStates } from "./combine.ts";
 import { partitionBytes } from "./emit.ts";
 import { Groups, Values } from "./groups.ts";
@@ -86,7 +86,7 @@ function chooseReducer(definition: Definition, groups: Groups, scope: Scope, con
   const states: unknown[] = [];
   const decodePartial = (): unknown => {
     mergeStates(groups, aggregate!.cells, states, true);
-    return aggregate!.finish(states, 0, []);
+    return aggregate!.finish(states, 0);
   };
   const decode = aggregate ? decodePartial : (): unknown => groups.read(valueType, groups.keyEnd);
   if (reduce) return { name: "reduce", reduce: (key) => reduce(key, new Values(groups, decode), context) };
@@ -96,11 +96,7 @@ function chooseReducer(definition: Definition, groups: Groups, scope: Scope, con
     name: "The output",
     reduce() {
       while (groups.nextRecord()) {
-        const [key, value] = [groups.read(keyType, groups.keyStart + skipped), decode()];
-        const columns: unknown[] = [];
-        flatten(keyType, key, columns);
-        flatten(valueType, value, columns);
-        scope.writePair({ key, value, columns });
+        scope.writeKeyAndValue(groups.read(keyType, groups.keyStart + skipped), keyType, decode(), valueType);
       }
     },
   };
@@ -132,9 +128,8 @@ function foldReducer(
         mergeStates(groups, aggregate.cells, states, isFirst);
         if (aggregate.distinct && isNewKey()) distinct++;
       }
-      const columns: unknown[] = [];
-      flatten(layout!.group, key, columns);
-      scope.writePair({ key, value: aggregate.finish(states, distinct, columns), columns });
+      const row = scope.beginRow(key, layout!.group);
+      scope.writePair({ key, value: aggregate.finish(states, distinct, row), columns: row.end() });
     },
   };
 }

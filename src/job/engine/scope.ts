@@ -8,11 +8,13 @@ import type { Kernel } from "../../wasm/kernel.ts";
 import type { Context, NamedFormats, Output, OutputContext } from "../context.ts";
 import type { AnyOutput, Definition, UserFunction } from "../definition.ts";
 import type { Pair, RowWriter } from "../formats/format.ts";
-import { show } from "../types/type.ts";
+import { RowBuilder } from "../types/row-builder.ts";
+import { type Type, show } from "../types/type.ts";
 import { userFailure } from "./user-error.ts";
 
 const REPORT_EVERY_MS = 200;
 const MAX_FOLDERS = 100_000;
+const MAX_NAME_BYTES = 255;
 const STRAY_WORK_MS = 200;
 
 /** What a task of a typed job needs from whatever runs it: a worker, a cluster's node or a test. */
@@ -45,6 +47,7 @@ export class Scope {
   private readonly definition: Definition;
   private readonly tallies = new Map<string, Map<string, number>>();
   private readonly parts = new Map<string, { format: AnyOutput; writer: RowWriter<readonly unknown[]> }>();
+  private readonly row: RowBuilder;
   private main: RowWriter<readonly unknown[]> | undefined;
   private reportedMs = 0;
   private unsentStatus: string | undefined;
@@ -54,6 +57,7 @@ export class Scope {
   constructor(definition: Definition, surroundings: TaskSurroundings) {
     this.definition = definition;
     this.surroundings = surroundings;
+    this.row = new RowBuilder(definition.output.declaredColumns);
     const { args, settings, task } = surroundings;
     const named = Object.entries(definition.outputs).map(
       ([name, format]) => [name, this.output(name, format)] as const,
@@ -103,6 +107,19 @@ export class Scope {
     throw error;
   }
 
+  /** Starts the columns of a pair. */
+  beginRow(key: unknown, type: Type<unknown>): RowBuilder {
+    this.row.begin();
+    this.row.add(key, type);
+    return this.row;
+  }
+
+  writeKeyAndValue(key: unknown, keyType: Type<unknown>, value: unknown, valueType: Type<unknown>): void {
+    const row = this.beginRow(key, keyType);
+    row.add(value, valueType);
+    this.writePair({ key, value, columns: row.end() });
+  }
+
   writePair(pair: Pair): void {
     this.mainWriter().writePair(pair);
   }
@@ -134,6 +151,7 @@ export class Scope {
   }
 
   private output(name: string, format: AnyOutput): Output<readonly unknown[]> {
+    const { outputs } = this.definition;
     const write = (folder: string, row: readonly unknown[]): void => {
       if (!this.isCalling) this.refuseStrayOutput();
       if (name === "") this.rows++;
@@ -144,6 +162,9 @@ export class Scope {
       writeTo(folder, ...row) {
         if (typeof folder !== "string" || folder === "")
           throw new TypeError(`writeTo needs a folder's name, but got ${show(folder)}.`);
+        const slash = folder.indexOf("/");
+        if (name === "" && Object.hasOwn(outputs, slash < 0 ? folder : folder.slice(0, slash)))
+          throw takenFolder(folder);
         write(name === "" ? folder : `${name}/${folder}`, row);
       },
     };
@@ -158,8 +179,6 @@ export class Scope {
         (part = { format, writer: this.surroundings.openPart(folder, format, this.context) }),
       );
     }
-    if (part.format !== format)
-      throw new TypeError(`The folder ${show(folder)} belongs to another of the job's outputs.`);
     return part.writer;
   }
 
@@ -209,6 +228,13 @@ function pendingWork(): number {
     .length;
 }
 
+function takenFolder(folder: string): HowdahError {
+  return jobError(
+    `The folder ${show(folder)} belongs to another of the job's outputs.`,
+    "Put a prefix before it.",
+  );
+}
+
 function checkFolder(folder: string, opened: number): void {
   const names = folder.split("/");
   if (names.some((name) => name === "" || name === "." || name === ".." || name.includes("\0"))) {
@@ -221,6 +247,12 @@ function checkFolder(folder: string, opened: number): void {
     throw jobError(
       `${show(folder)} has a name that later jobs would skip as hidden, or take for a part file.`,
       "Put a prefix before it.",
+    );
+  }
+  if (!folder.isWellFormed() || names.some((name) => Buffer.byteLength(name) > MAX_NAME_BYTES)) {
+    throw jobError(
+      `${show(folder)} cannot be a folder: a name has whole characters, and at most ${MAX_NAME_BYTES} bytes.`,
+      'Shorten it between characters, as [...name].slice(0, 60).join("") does.',
     );
   }
   if (opened >= MAX_FOLDERS) {

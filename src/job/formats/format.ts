@@ -2,6 +2,7 @@ import type { ByteSource } from "../../base/bytes.ts";
 import type { Split } from "../../formats/split.ts";
 import type { FileInfo } from "../../storage/storage.ts";
 import type { Context } from "../context.ts";
+import type { Type } from "../types/type.ts";
 
 /** Exactly the bytes of some whole records, so that a task needs nothing else of the file. */
 export interface RecordSplit extends Split {
@@ -52,6 +53,8 @@ export interface RowWriter<Row extends readonly unknown[]> {
 export interface OutputFormat<Row extends readonly unknown[], R = unknown> {
   /** The extension of the codec that the engine compresses whole files with, and adds to their names. */
   readonly codec?: string;
+  /** A table's, if it has declared them. */
+  readonly declaredColumns?: Readonly<Record<string, Type<unknown>>>;
   /** Loads what `start` needs. Awaited before the first file is started. */
   prepare?(): Promise<void>;
   /** Starts a file. `append` buffers, and copies what it is given. */

@@ -2,6 +2,7 @@
 // which slices only the columns that the job asked for.
 import { recordMaker } from "../types/record-maker.ts";
 import type { FieldParser } from "./field-parser.ts";
+import { oddRowStart } from "./odd-rows.ts";
 import type { Layout } from "./table-layout.ts";
 
 const [SPACE, QUOTE, APOSTROPHE] = [32, 34, 39];
@@ -13,7 +14,7 @@ export interface PlainRows {
   readonly isEscaped: boolean;
 }
 
-/** The reader gives undefined for a row that may be padded, escaped, blank, a header or at fault. */
+/** The reader gives undefined for a row that may be padded, escaped, blank, a header, a total or at fault. */
 export function plainRowReader({ layout, columns, parsers, isEscaped }: PlainRows): (row: string) => unknown {
   const { delimiter, isQuoted, names, positions } = layout;
   const columnAt = names.map((_, position) => positions.indexOf(position));
@@ -26,14 +27,14 @@ export function plainRowReader({ layout, columns, parsers, isEscaped }: PlainRow
   const toRecord = recordMaker(columns);
   const values: unknown[] = columns.map(() => undefined);
   const last = names.length - 1;
-  const firstName = names[0]!;
+  const oddStart = oddRowStart(layout);
   const mark = delimiter.charCodeAt(0);
 
   return (row) => {
     const opening = row.charCodeAt(0) === QUOTE ? 1 : 0;
     const first = row.charCodeAt(opening);
     if (!isVisible(first) || first === mark || first === QUOTE) return undefined;
-    if (first === firstName.charCodeAt(0) && row.startsWith(firstName, opening)) return undefined;
+    if (oddStart.test(row)) return undefined;
     if (!isQuoted && (row.includes('"') || (isEscaped && row.includes("\\")))) return undefined;
     let hasQuote: boolean | undefined;
     try {

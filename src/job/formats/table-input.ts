@@ -10,12 +10,15 @@ import type { Encoding } from "./encoding.ts";
 import { type FieldParser, type Spelling, fieldParser } from "./field-parser.ts";
 import type { InputFormat, RecordSplit } from "./format.ts";
 import { textStarts } from "./lines.ts";
+import { isTotalLabel, oddRowStart } from "./odd-rows.ts";
 import { PIECE_BYTES, readPieces } from "./pieces.ts";
 import { plainRowReader } from "./plain-rows.ts";
 import { isCompressed, splitsAt } from "./splits.ts";
 import { type Dialect, type Layout, findLayout, framingOf, looseName } from "./table-layout.ts";
 import { SKIP, readText } from "./text-cursor.ts";
 import { unescape } from "./tsv-text.ts";
+
+const TOTAL_HINT = "If the row is a total, remove it.";
 
 export type Columns = Readonly<Record<string, Type<unknown>>>;
 
@@ -99,33 +102,47 @@ function rowParser(table: Table, layout: Layout): (text: string) => unknown {
   const { delimiter, isQuoted, isPadded, names } = layout;
   const style = { delimiter, isPadded, formulaGuard: table.formulaGuard };
   const [columns, types] = [Object.keys(table.columns ?? {}), Object.values(table.columns ?? {})];
-  const doubtsPoint = delimiter === ";" && table.dialects[0].delimiter !== ";";
+  const doubtsPoint = delimiter === ";" && !table.isOwn;
   const parsers = types.map((type) => fieldParser(type, table, doubtsPoint));
   const toRecord = table.columns ? fieldsToRecord(table, layout, parsers) : (fields: string[]) => fields;
   const looseNames = names.map(looseName);
   const textPositions = layout.positions.filter((_, at) => types[at]!.shape.kind !== "json");
   const textFields = (fields: string[]): string[] =>
     table.columns ? textPositions.map((at) => fields[at] ?? "") : fields;
-  const firstName = names[0];
+  const oddStart = oddRowStart(layout);
+  const hidesFirstColumn = table.columns !== undefined && !layout.positions.includes(0);
   const isHeader = (fields: string[]): boolean =>
     fields.length === names.length && fields.every((field, at) => looseName(field) === looseNames[at]);
 
-  function parseCarefully(text: string): unknown {
+  function parseCarefully(row: string): unknown {
+    // Files that were joined end to end repeat their byte order mark and their header.
+    const text = row.startsWith("\ufeff") && !table.isOwn && oddStart.test(row.slice(1)) ? row.slice(1) : row;
     let fields = isQuoted ? csvFields(text, style) : text.split(delimiter);
     if (!isQuoted && table.isEscaped) fields = fields.map(unescape);
     else if (!isQuoted && isPadded) fields = fields.map((field) => field.trim());
     if (table.isOwn) return toRecord(fields);
     if (isGap(text, fields, delimiter)) return SKIP;
     if (!isQuoted && table.doubtsQuotes && text.includes('"')) checkUnquoted(textFields(fields));
+    const isOdd = oddStart.test(text.trimStart());
+    const mayBeTotal = isOdd && isTotalLabel(fields[0]!);
     let record: unknown;
     try {
       record = toRecord(fields);
     } catch (error) {
-      // Files that were joined end to end repeat their header.
       if (isHeader(fields)) return SKIP;
-      throw error;
+      throw mayBeTotal && error instanceof HowdahError
+        ? new HowdahError({ ...error.failure, hints: [TOTAL_HINT] })
+        : error;
     }
-    if (names.length > 1 && fields[0]!.trim() === firstName && isHeader(fields)) {
+    // A job that reads the label can tell by itself.
+    if (mayBeTotal && hidesFirstColumn) {
+      throw jobError(
+        `This row starts with ${show(fields[0])}, and might be a total of other rows or data.`,
+        TOTAL_HINT,
+        `If it is data, declare the file's first column too.`,
+      );
+    }
+    if (names.length > 1 && isOdd && isHeader(fields)) {
       throw jobError(
         "This row holds the names of the columns, and might be a header or data.",
         table.hasHeader
@@ -193,6 +210,7 @@ function wrongWidth(
     : "If fields are in quotes, as a spreadsheet saves them, use tsv({ quotes: true }).";
   return jobError(
     `The row has ${plural(fields.length, "field")}, but ${hasHeader ? "the header" : "`columns`"} has ${names.length}.`,
+    ...(fields.length === 1 ? ["If the row is a note, such as a footer, remove it."] : []),
     `Fields are separated by ${show(delimiter)}, and every row needs them all. ${protection}`,
   );
 }

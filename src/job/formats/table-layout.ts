@@ -150,6 +150,7 @@ async function rivalHeader(
   rows: TopRows,
   columns: readonly string[],
 ): Promise<TopRow | undefined> {
+  if (columns.length === 0) return undefined;
   const placesIn = ({ cells }: TopRow): (number | undefined)[] =>
     columns.map((column) => positionsOf(column, cells)[0]);
   for await (const row of rows) {

@@ -138,6 +138,7 @@ function tableFormat(
   const written = { ...table, hasHeader: hasHeader && columns !== undefined };
   return {
     codec: extensionOf(options),
+    declaredColumns: columns,
     start: (append) => startTable(written, append),
     reader: tableInput({ ...written, missing: [], isEscaped: true, isOwn: true }),
     ...tableInput(table),

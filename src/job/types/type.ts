@@ -55,23 +55,3 @@ export function show(value: unknown): string {
 export function isType(value: unknown): value is Type<unknown> {
   return typeof value === "object" && value !== null && "shape" in value && "write" in value;
 }
-
-/** Appends a value as the columns of a row: tuples and structs give one for each field. */
-export function flatten(type: Type<unknown>, value: unknown, columns: unknown[]): void {
-  const { shape } = type;
-  // A missing optional tuple or struct still fills its columns.
-  if (shape.kind === "tuple") {
-    const items = value as readonly unknown[] | undefined;
-    for (let at = 0; at < shape.fields.length; at++) flatten(shape.fields[at]!, items?.[at], columns);
-  } else if (shape.kind === "struct") {
-    const fields = value as Record<string, unknown> | undefined;
-    for (const name in shape.fields) flatten(shape.fields[name]!, fields?.[name], columns);
-  } else if (shape.kind === "optional") {
-    flatten(shape.of, value, columns);
-  } else if (shape.kind === "custom" && typeof value === "object" && value !== null) {
-    // A value that is text or a number already reads better than what it is stored as.
-    flatten(shape.as, shape.encode(value), columns);
-  } else {
-    columns.push(value);
-  }
-}

@@ -115,7 +115,7 @@ export class Steps {
     return step;
   }
 
-  async #typedStep(job: unknown, inputs: object, options: JobStepOptions): Promise<StepOutput<unknown>> {
+  async #typedStep(job: unknown, inputs: unknown, options: JobStepOptions): Promise<StepOutput<unknown>> {
     const { bundle, defined, args, skipBad } = this.#request;
     const [definition, index] = [definitionOf(job), defined.indexOf(job)];
     if (!definition || index < 0) {
@@ -125,6 +125,15 @@ export class Steps {
           : `run() takes a job, but got ${show(job)}.`,
         "Define jobs at the top of a file, and pass what varies as args or settings.",
       );
+    }
+    if (
+      typeof inputs !== "object" ||
+      inputs === null ||
+      inputs instanceof StepOutput ||
+      Array.isArray(inputs)
+    ) {
+      const names = definition.sources.map((source) => `${source.name}: ...`).join(", ");
+      throw usageError("run() takes a job's inputs by name.", `Write: run(job, { ${names} })`);
     }
     const name = options.name ?? definition.name ?? (definition.join ? "join" : "job");
     const reading = { format: definition.output.reader, namedOutputs: Object.keys(definition.outputs) };

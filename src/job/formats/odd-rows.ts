@@ -1,0 +1,17 @@
+// Rows that lie among a table's data, and may not be data: a header again, or a spreadsheet's total.
+import type { Layout } from "./table-layout.ts";
+
+const TOTAL = "(?:(?:grand|sub)[ -]?)?totals?:?";
+const TOTAL_LABEL = new RegExp(`^\\s*${TOTAL}\\s*$`, "i");
+
+export function isTotalLabel(field: string): boolean {
+  return TOTAL_LABEL.test(field);
+}
+
+/** Matches at least the rows whose first field is a total's label, or is the header's in any spelling. */
+export function oddRowStart({ names, delimiter }: Layout): RegExp {
+  const escaped = (text: string): string[] =>
+    text.split("").map((char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  const name = escaped((names[0] ?? "").replace(/[\s_-]/g, "")).join("[\\s_-]*");
+  return new RegExp(`^"?(?:${TOTAL}|[_-]*${name})[\\s"_-]*(?:${escaped(delimiter).join("")}|$)`, "i");
+}

@@ -1,0 +1,88 @@
+import { expect, test } from "vitest";
+import { chain, count, csv, job, jsonLines, max, min, sum, t, topK } from "../../src/index.ts";
+import { runJob } from "../../src/testing.ts";
+import { written } from "../formats/records-driver.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+const DAY_MS = 86_400_000;
+const numbers = { key: t.string, value: t.int, map: ([key, value], { emit }) => emit(key, value) };
+const textOf = async (spec, records) => (await runJob(job(spec), records)).text;
+
+test("a custom key is encoded once, whichever type its column has", async () => {
+  const day = t.custom({
+    as: t.int,
+    encode: (date: Date) => +date / DAY_MS,
+    decode: (days) => new Date(days * DAY_MS),
+  });
+  for (const type of [day, t.optional(day), t.int]) {
+    const spec = { ...numbers, key: day, reduce: sum, output: csv({ columns: { day: type, total: t.int } }) };
+    expect(await textOf(spec, [[new Date(9 * DAY_MS), 1]])).toBe("day,total\n9,1\n");
+  }
+});
+
+test("folds and fields never go under each other's names", async () => {
+  const output = csv({ columns: { key: t.string, low: t.int, high: t.int } });
+  const records = [
+    ["k", 1],
+    ["k", 2],
+  ];
+  expect(await textOf({ ...numbers, output, reduce: { low: min, high: max } }, records)).toBe(
+    "key,low,high\nk,1,2\n",
+  );
+  await expect(textOf({ ...numbers, output, reduce: { high: max, low: min } }, records)).rejects.toThrow(
+    "low would get high",
+  );
+  const value = t.struct({ high: t.int, low: t.int });
+  await expect(textOf({ ...numbers, output, value }, [["k", { low: 1, high: 2 }]])).rejects.toThrow(
+    "low would get high",
+  );
+});
+
+test("a short topK keeps later columns in their places", async () => {
+  expect(await textOf({ ...numbers, reduce: [topK(3), count] }, [["k", 5]])).toBe("k\t5\t\t\t1\n");
+  expect(await textOf({ ...numbers, reduce: topK(3) }, [["k", 5]])).toBe("k\t5\n");
+  const output = csv({ columns: { key: t.string, first: t.int, second: t.optional(t.int) }, header: false });
+  expect(await textOf({ ...numbers, output, reduce: topK(2) }, [["k", 5]])).toBe("k,5,\n");
+});
+
+test.each([
+  ["errors", "belongs to another"],
+  ["errors/x", "belongs to another"],
+  ["😀".slice(1), "whole characters"],
+  ["é".repeat(128), "255 bytes"],
+])("writeTo refuses the folder %j", async (folder, cause) => {
+  const spec = { outputs: { errors: jsonLines() }, map: (name, { writeTo }) => writeTo(name, 1) };
+  await expect(textOf(spec, [folder])).rejects.toThrow(cause);
+});
+
+test("what is left of a record that failed in an output chain does not reach the next", () => {
+  const format = chain<string>()
+    .flatMap((line) => line.split(" "))
+    .map((word) => [BigInt(word)])
+    .intoRows();
+  const forgiving = {
+    ...format,
+    start(append, context) {
+      const writer = format.start(append, context);
+      expect(() => writer.write(["x 2"])).toThrow("Cannot convert x");
+      return writer;
+    },
+  };
+  expect(written(forgiving, [["10 11"]]).toString()).toBe("10\n11\n");
+});
+
+test.each([true, false])("match gets what the types store, with broadcast: %s", async (broadcast) => {
+  const box = sandbox({
+    left: "ann\n",
+    right: "ANN\n",
+    "job.ts": `import { join, t } from "howdah";
+      export default join({
+        key: t.custom({ as: t.string, encode: (name) => name.toLowerCase(), decode: (name) => name }),
+        left: { value: t.int, broadcast: ${broadcast}, map: (line, { emit }) => emit(line, 1) },
+        right: { value: t.struct({ n: t.int }), map: (line, { emit }) => emit(line, { n: 2, secret: 3 }) },
+        match: (key, left, right, { write }) => write(key, right),
+      });`,
+  });
+  await box.howdah("run", "job.ts", "-i", "left=left", "-i", "right=right", "-o", "out");
+  expect(box.read("out/part-00000")).toBe('ann\t{"n":2}\n');
+});
