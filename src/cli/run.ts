@@ -8,6 +8,7 @@ import { describeOptions, parseOptions } from "../hadoop/options.ts";
 import { runFile } from "../runners/steps/run-file.ts";
 import { showJob } from "./display.ts";
 import { printFailure } from "./failure.ts";
+import { guardJobFile } from "./guard-job-file.ts";
 import { JOB_FLAGS, type Voice, runJobCommand } from "./job-command.ts";
 import { RUN_OPTIONS, jobFileOf, readJobOptions, splitArguments } from "./run-options.ts";
 import { showStep } from "./step-display.ts";
@@ -53,7 +54,9 @@ export async function run(words: readonly string[]): Promise<number> {
     offerHadoopToTasks(undefined);
     // What the job's file prints is not data.
     globalThis.console = new Console(process.stderr);
-    const result = await runFile(request, launcher.runner, { ...launcher, warn });
+    const result = await guardJobFile(launcher.signal, (signal) =>
+      runFile(request, launcher.runner, { ...launcher, signal, warn }),
+    );
     if (result.isFlow && !isQuiet) {
       printLines([
         `${colours.green("Done")} in ${formatDuration(result.elapsedMs)}: ${colours.bold(printable(output))}`,

@@ -1,6 +1,6 @@
 // An attempt whose output is remote has a twin folder on the disk, which its committer looks into.
 import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { isEmbedded, isLocal, localLocation } from "./location.ts";
 import type { Location } from "./storage.ts";
 
@@ -21,7 +21,7 @@ export function stagingNameOf(twin: string): string {
 }
 
 function twinOfStaging(stagingName: string): string {
-  return join(tmpdir(), stagingName.slice(1));
+  return resolve(tmpdir(), stagingName.slice(1));
 }
 
 export function attemptPlace(location: Location): AttemptPlace | undefined {

@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { chmodSync, lstatSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { errorCode, jobError, toFailure } from "../base/errors.ts";
 import { MIB } from "../base/units.ts";
@@ -98,6 +98,8 @@ export class LocalCommitter implements Committer {
     let isPublished = false;
     try {
       mkdirSync(exists ? join(this.#staging, REPLACED) : dirname(path), { recursive: true });
+      // An output that was closed to others stays so.
+      if (exists) chmodSync(this.#output, lstatSync(path).mode | 0o700);
       if (exists) renameSync(path, join(this.#staging, REPLACED, basename(path)));
       renameSync(this.#output, path);
       isPublished = true;

@@ -11,7 +11,7 @@ import {
   rmSync,
 } from "node:fs";
 import { hostname, tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { isAlive } from "../base/process-tree.ts";
 import { DAY_MS } from "../base/units.ts";
 
@@ -46,7 +46,7 @@ export function makeOwnedFolder(parent: string, prefix: string): string {
 /** A private folder in `root`. If this process is killed before it disposes of it, a later job clears it. */
 export function temporaryFolder(root = tmpdir()): Disposable & { readonly path: string } {
   mkdirSync(root, { recursive: true });
-  const path = makeOwnedFolder(root, SCRATCH_PREFIX);
+  const path = makeOwnedFolder(resolve(root), SCRATCH_PREFIX);
   return { path, [Symbol.dispose]: () => removeTree(path) };
 }
 

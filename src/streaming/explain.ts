@@ -84,10 +84,15 @@ function placeInInput(run: ScriptRun, { linesRead }: Fed, culprit: Culprit | und
   return `${input}, ${culprit.isCertain ? "" : "probably "}${line(culprit.number)}`;
 }
 
-function placeInShuffle({ script, context, split }: ScriptRun, { linesRead, nextLine }: Fed): string {
+function placeInShuffle(
+  { script, context, split }: ScriptRun,
+  { linesRead, linesUnread, nextLine, recent }: Fed,
+): string {
   const task = split ? `map output from ${describeSplit(split)}` : `partition ${context.attempt.task}`;
   if (script.wire) return task;
-  const key = nextLine?.toString().split("\n")[0]!.split(script.inputSeparator!)[0];
+  const line =
+    linesUnread === 0 ? recent.bytes().toString().split("\n").at(-2) : nextLine?.toString().split("\n")[0];
+  const key = line?.split(script.inputSeparator!)[0];
   const progress = `${task}, after reading ${plural(linesRead, "record")}`;
   return key ? `${progress}, up to about the key ${JSON.stringify(key)}` : progress;
 }

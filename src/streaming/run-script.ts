@@ -2,6 +2,7 @@ import type { Socket } from "node:net";
 import type { ByteSource } from "../base/bytes.ts";
 import type { Counters } from "../base/counters.ts";
 import { isGroupAlive, killGroup } from "../base/process-group.ts";
+import { killTrees } from "../base/process-tree.ts";
 import { plural } from "../base/units.ts";
 import { type Lines, readPrintedLines } from "../formats/lines.ts";
 import type { Split } from "../formats/split.ts";
@@ -17,6 +18,8 @@ import { warnOnce } from "./warn-once.ts";
 
 /** How often a script's pipes are looked at for signs of life. */
 const PULSE_MS = 100;
+/** A process that has escaped a failed script may hold its pipes open for ever. */
+const PIPES_WAIT_MS = 300;
 /** After this many, a silent process that a script left behind is pointed out. */
 const LEFT_BEHIND_PULSES = 20;
 
@@ -72,14 +75,18 @@ export async function* runScript<Batch>(
     child.once("error", (error) => resolve({ error }));
     child.once("exit", (code, signal) => resolve(signal ? { signal } : { code: code! }));
   });
+  const stopReading = (): void => {
+    for (const stream of [stdout, stderr]) if (stream.readable) stream.push(null);
+  };
   const succeeded = exited.then(async (exit) => {
     const success =
       "code" in exit
         ? exit.code === 0 || !spec.failsOnNonZeroExit
         : "signal" in exit && !spec.failsOnNonZeroExit;
+    if (!success || "signal" in exit) setTimeout(stopReading, PIPES_WAIT_MS).unref();
     // A script that succeeded may have left a helper that still reads and prints for it.
     if (success) await outputClosed;
-    else killGroup(child.pid);
+    else if (child.pid) killTrees([child.pid]);
     return success;
   });
   const outputClosed = new Promise((resolve) => stdout.once("close", resolve));

@@ -5,6 +5,7 @@ import {
   copyFileSync,
   lstatSync,
   mkdirSync,
+  mkdtempSync,
   readdirSync,
   rmSync,
   statSync,
@@ -43,6 +44,11 @@ export class WorkFolder {
   /** Leaves exactly the shipped files, as they were shipped. */
   async reset(): Promise<void> {
     if (this.#known.size > 0 && this.#removeChanges(this.path) === this.#known.size) return;
+    this.fill();
+  }
+
+  /** Adds what is missing. */
+  fill(): void {
     this.#makeFolder(this.path);
     for (const { source, name, archive } of this.#shipped) {
       if (archive) this.#link(source, join(this.path, name));
@@ -99,6 +105,15 @@ export class WorkFolder {
       this.#known.set(target, fingerprint(lstatSync(target)));
     }
   }
+}
+
+/** Copies the files into `parent`, as YARN does at submission, so that an edit during a job reaches no task. */
+export function snapshotOf(shipped: readonly ShippedFile[], parent: string): readonly ShippedFile[] {
+  const live = shipped.filter(({ archive }) => !archive);
+  if (live.length === 0) return shipped;
+  const path = mkdtempSync(join(parent, "shipped-"));
+  new WorkFolder(path, live).fill();
+  return shipped.map((file) => (file.archive ? file : { ...file, source: join(path, file.name) }));
 }
 
 function fingerprint(stats: Stats): string {

@@ -16,6 +16,7 @@ import { childOf } from "../../storage/location.ts";
 import type { Committer } from "../../storage/storage.ts";
 import { type AttemptName, type Stage, attemptId, partName } from "../../task/attempt-name.ts";
 import type { TaskResult } from "../../task/run-task.ts";
+import { snapshotOf } from "../../task/work-folder.ts";
 import { Attempt } from "./attempt.ts";
 import { type StageTask, mapTasks, reduceTasks } from "./divide.ts";
 import { InputWatch, isOnDisk } from "./input-watch.ts";
@@ -65,7 +66,8 @@ export class JobRun {
 
   constructor(parts: JobParts) {
     const { plan, policy, committer, scratchFolder } = parts;
-    const { jobId, program, shipped } = plan;
+    const { jobId, program } = plan;
+    const shipped = snapshotOf(plan.shipped, scratchFolder);
     this.#parts = parts;
     this.#setup = { jobId, program, shipped, scratchFolder, logBytes: policy.logBytes };
     this.#local = committer instanceof LocalCommitter ? committer : undefined;

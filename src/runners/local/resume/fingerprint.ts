@@ -7,6 +7,7 @@ import type { Plan } from "../../../plan/plan.ts";
 import { diskPath } from "../../../storage/disk-paths.ts";
 import type { Location } from "../../../storage/storage.ts";
 import { storageOf } from "../../../storage/stores.ts";
+import { filesInPlace } from "../../../streaming/command.ts";
 import type { ShippedFile } from "../../../task/work-folder.ts";
 import { isOnDisk } from "../input-watch.ts";
 
@@ -36,6 +37,8 @@ export async function fingerprintOf(plan: Plan, startedMs: number): Promise<Fing
       code,
       bundle.replace(/\/\/# sourceMappingURL=.*\s*$/, ""),
       packagesOf(bundle).map(stamp),
+      program.kind === "streaming" &&
+        filesInPlace(program).map((source) => shippedStamp({ source }, startedMs)),
       ownBuild(),
     ),
     "shipped files": digest(shipped.map((file) => [file.name, shippedStamp(file, startedMs)])),
@@ -69,7 +72,7 @@ function stampOf(path: string, startedMs: number): unknown {
   return changedMs > startedMs + 1 ? randomUUID() : [stats.size, stats.mtimeMs, changedMs, stats.ino];
 }
 
-function shippedStamp({ source, archive }: ShippedFile, startedMs: number): unknown {
+function shippedStamp({ source, archive }: Omit<ShippedFile, "name">, startedMs: number): unknown {
   const path = archive && existsSync(archive) ? archive : source;
   const stats = statSync(path);
   const isHashed = stats.isFile() && stats.size <= HASHED_BYTES && stats.ctimeMs <= startedMs + 1;

@@ -1,0 +1,37 @@
+import { type Failure, HowdahError } from "../base/errors.ts";
+import { isOwnExit } from "../base/exit.ts";
+import { userFailure } from "../job/engine/user-error.ts";
+import { printFailure } from "./failure.ts";
+
+/** A job file's own code, and a flow, run in this process. `work` is stopped if that throws where nothing awaits it. */
+export async function guardJobFile<Result>(
+  signal: AbortSignal,
+  work: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  const failed = new AbortController();
+  let stray: Failure | undefined;
+  const onThrow = (error: unknown): void => {
+    stray ??= userFailure(error, "Code that nothing awaited", process.cwd());
+    failed.abort();
+  };
+  const onExit = (): void => {
+    if (isOwnExit) return;
+    const failure = {
+      ...userFailure(new Error("Exited"), "", process.cwd()),
+      message: "The job's file ended the process before there was any output.",
+      hints: [
+        "Look for process.exit(), or for a promise that never settles. Return a dataset to finish, or throw to fail.",
+      ],
+    };
+    printFailure(new HowdahError(failure));
+    process.exitCode ||= 1;
+  };
+  process.on("uncaughtException", onThrow).on("exit", onExit);
+  try {
+    return await work(AbortSignal.any([signal, failed.signal])).finally(() => {
+      if (stray) throw new HowdahError(stray);
+    });
+  } finally {
+    process.off("uncaughtException", onThrow).off("exit", onExit);
+  }
+}

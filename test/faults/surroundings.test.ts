@@ -1,0 +1,76 @@
+// What happens around a job: edits to its files, processes that escape it, and a flow's own faults.
+import { chmodSync, mkdirSync, statSync } from "node:fs";
+import { expect, test } from "vitest";
+import { CAT, JOB, define, partsOf } from "../engine/job.ts";
+import { CLI, sandbox } from "../support/sandbox.ts";
+
+const ONCE = define({ "mapreduce.map.maxattempts": 1, "mapreduce.reduce.maxattempts": 1 });
+const TYPED = ["run", "job.ts", "-i", "in", "-o", "out"];
+
+test("--resume sees an edit to a script that is named by its absolute path", async () => {
+  const box = sandbox({ "in/1": "aaa\n", "in/2": "b\n", "map.sh": "read line; [ $line != b ] && echo old" });
+  const job = [...JOB, ...ONCE, "-mapper", `sh ${box.path("map.sh")}`, "--workers", "1"];
+  expect((await box.howdah(...job)).status).toBe(1);
+  box.write("map.sh", "read line; echo new");
+  expect((await box.howdah(...job, "--resume")).stderr).toContain("code changed");
+  expect(partsOf(box)).toEqual(["new\t\nnew\t\n"]);
+});
+
+test("an edit to a shipped file reaches no task, not even a retry", async () => {
+  const box = sandbox({ in: "a\n", word: "old\n" });
+  box.write(
+    "map.sh",
+    `cat >/dev/null; cat word; echo new > ${box.path("word")}; [ \${mapred_task_id##*_} = 1 ]`,
+  );
+  await box.howdah(...JOB, "-files", "word", "-mapper", "sh map.sh");
+  expect([partsOf(box), box.read("word")]).toEqual([["old\t\n"], "new\n"]);
+});
+
+test("--overwrite keeps the output's mode, and spares a script that lies in it", async () => {
+  const box = sandbox({ in: "a\n", "out/_SUCCESS": "", "out/map.sh": "cat" });
+  chmodSync(box.path("out"), 0o750);
+  const refused = await box.howdah(...JOB, "-mapper", `sh ${box.path("out/map.sh")}`, "--overwrite");
+  expect([refused.status === 0, box.exists("out/map.sh")]).toEqual([false, true]);
+  await box.howdah(...JOB, ...CAT, "--overwrite");
+  expect([partsOf(box), statSync(box.path("out")).mode & 0o777]).toEqual([["a\t\n"], 0o750]);
+});
+
+test("a script's failure is told without waiting for a daemon that holds its pipes", async () => {
+  const box = sandbox({ in: "a\n" });
+  const daemon = `const { pid } = require("child_process").spawn("sleep", ["600"], { detached: true, stdio: "inherit" });`;
+  box.write(
+    "map.cjs",
+    `${daemon}\nrequire("fs").writeFileSync("${box.path("pid")}", String(pid));\nthrow new Error("own fault");`,
+  );
+  const { stderr } = await box.howdah(...JOB, ...ONCE, "-mapper", "node map.cjs");
+  process.kill(Number(box.read("pid")));
+  expect(stderr).toMatch(/exited with status 1.*own fault/s);
+});
+
+test("a reducer that fails after its last record names that key", async () => {
+  const box = sandbox({ in: "a\t1\nlast\t2\n" });
+  const { stderr } = await box.howdah(...JOB, ...ONCE, "-mapper", "cat", "-reducer", "sh -c 'cat; exit 3'");
+  expect(stderr).toContain('the key "last"');
+});
+
+test.each([
+  ['void Promise.reject(new Error("forgotten"))', "Code that nothing awaited threw Error: forgotten"],
+  ["process.exit(0)", "ended the process before there was any output"],
+])("a flow that does %s fails, and says why", async (fault, told) => {
+  const steps = `async ({ input, streaming }) => { ${fault}; return streaming({ input, mapper: "cat" }); }`;
+  const box = sandbox({
+    in: "a\n",
+    "job.ts": `import { flow } from "howdah"; export default flow(${steps});`,
+  });
+  const { status, stderr } = await box.howdah(...TYPED);
+  expect(stderr).toContain(told);
+  expect([status, box.exists("out")]).toEqual([1, false]);
+});
+
+test("TMPDIR may be relative", async () => {
+  const job = `import { job } from "howdah"; export default job({ map: (line, { write }) => write(line) });`;
+  const box = sandbox({ in: "a\n", "job.ts": job });
+  mkdirSync(box.path("near"));
+  await box.start(process.execPath, [CLI, ...TYPED], { env: { TMPDIR: "near" } }).done;
+  expect(partsOf(box)).toEqual(["a\n"]);
+});
