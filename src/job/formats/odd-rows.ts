@@ -2,6 +2,8 @@
 import type { Layout } from "./table-layout.ts";
 
 const TOTAL = "(?:(?:grand|sub)[ -]?)?totals?:?";
+/** A name may be longer than a pattern can be. */
+const MOST_LETTERS = 40;
 const TOTAL_LABEL = new RegExp(`^\\s*${TOTAL}\\s*$`, "i");
 
 export function isTotalLabel(field: string): boolean {
@@ -12,6 +14,8 @@ export function isTotalLabel(field: string): boolean {
 export function oddRowStart({ names, delimiter }: Layout): RegExp {
   const escaped = (text: string): string[] =>
     text.split("").map((char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
-  const name = escaped((names[0] ?? "").replace(/[\s_-]/g, "")).join("[\\s_-]*");
-  return new RegExp(`^"?(?:${TOTAL}|[_-]*${name})[\\s"_-]*(?:${escaped(delimiter).join("")}|$)`, "i");
+  const letters = (names[0] ?? "").replace(/[\s_-]/g, "");
+  const name = escaped(letters.slice(0, MOST_LETTERS)).join("[\\s_-]*");
+  const end = letters.length > MOST_LETTERS ? "" : `[\\s"_-]*(?:${escaped(delimiter).join("")}|$)`;
+  return new RegExp(`^"?(?:${TOTAL}|[_-]{0,9}${name})${end}`, "i");
 }
