@@ -1,3 +1,6 @@
+/** A process that has escaped its task may hold the task's pipes open for ever. */
+export const PIPES_WAIT_MS = 300;
+
 /** Kills a process that leads its own group, and everything that it started. */
 export function killGroup(pid: number | undefined): void {
   try {

@@ -103,11 +103,13 @@ class Pipeline {
       const result = apply(record, this.context);
       if (result instanceof Promise)
         throw new TypeError("A step of a chain cannot be async. Await in map or reduce.");
-      if (kind === "flatMap" && !(Symbol.iterator in Object(result)))
-        throw new TypeError(`A chain's flatMap returned ${show(result)}. Return [] for no records.`);
-      if (kind === "flatMap")
+      if (kind === "flatMap") {
+        if (!(Symbol.iterator in Object(result)))
+          throw new TypeError(`A chain's flatMap returned ${show(result)}. Return [] for no records.`);
         this.open.push({ items: (result as Iterable<unknown>)[Symbol.iterator](), step: at + 1 });
-      if (kind === "flatMap" || (kind === "filter" && !result)) return false;
+        return false;
+      }
+      if (kind === "filter" && !result) return false;
       if (kind === "map") record = result;
     }
     this.record = record;

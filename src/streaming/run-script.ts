@@ -1,7 +1,7 @@
 import type { Socket } from "node:net";
 import type { ByteSource } from "../base/bytes.ts";
 import type { Counters } from "../base/counters.ts";
-import { isGroupAlive, killGroup } from "../base/process-group.ts";
+import { PIPES_WAIT_MS, isGroupAlive, killGroup } from "../base/process-group.ts";
 import { killTrees } from "../base/process-tree.ts";
 import { plural } from "../base/units.ts";
 import { type Lines, readPrintedLines } from "../formats/lines.ts";
@@ -18,8 +18,6 @@ import { warnOnce } from "./warn-once.ts";
 
 /** How often a script's pipes are looked at for signs of life. */
 const PULSE_MS = 100;
-/** A process that has escaped a failed script may hold its pipes open for ever. */
-const PIPES_WAIT_MS = 300;
 /** After this many, a silent process that a script left behind is pointed out. */
 const LEFT_BEHIND_PULSES = 20;
 

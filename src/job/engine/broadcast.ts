@@ -8,7 +8,6 @@ import type { Records } from "../../wasm/records.ts";
 import type { Definition } from "../definition.ts";
 import { ByteReader } from "../types/byte-reader.ts";
 import { ByteWriter } from "../types/byte-writer.ts";
-import { checker } from "../types/checker.ts";
 import { string } from "../types/text.ts";
 import type { Type } from "../types/type.ts";
 import type { Emit } from "./emit.ts";
@@ -78,9 +77,10 @@ export function probe(definition: Definition, { bytes, places }: Table, scope: S
   const rule = definition.join!;
   const keyType = definition.key!.type;
   const match = matcher(rule, scope.context);
-  const [storedKey, storedValue] = [asStored(keyType, true), asStored(rule.streamed.value, false)];
   const keyBytes = new ByteWriter();
   keyBytes.isKey = true;
+  const storedKey = asStored(keyType, keyBytes);
+  const storedValue = asStored(rule.streamed.value, new ByteWriter());
   const reader = new ByteReader(bytes);
   reader.isRandomAccess = true;
   /** Once `match` has returned a promise, later calls wait their turn. */
@@ -93,8 +93,6 @@ export function probe(definition: Definition, { bytes, places }: Table, scope: S
 
   return {
     emit(givenKey, givenValue) {
-      keyBytes.position = 0;
-      keyType.write(keyBytes, givenKey);
       const key = storedKey(givenKey);
       const value = storedValue(givenValue);
       let at = places.get(keyBytes.bytes.toString("latin1", 0, keyBytes.position));
@@ -125,19 +123,14 @@ export function settling<Call extends ((...args: unknown[]) => unknown) | undefi
     })) as Call;
 }
 
-/** The result gives a value as a shuffle would: a copy, with only what its type stores. */
-function asStored(type: Type<unknown>, isKey: boolean): (value: unknown) => unknown {
-  const check = checker(type);
-  const [out, reader] = [new ByteWriter(), new ByteReader()];
-  out.isKey = isKey;
+/** The result encodes a value into `out`, and gives it back as a shuffle would: a copy, with only what its type stores. */
+function asStored(type: Type<unknown>, out: ByteWriter): (value: unknown) => unknown {
+  const reader = new ByteReader();
   reader.isRandomAccess = true;
   return (value) => {
-    if (type === string) {
-      check(value);
-      return value;
-    }
     out.position = 0;
     type.write(out, value);
+    if (type === string) return value;
     reader.load(out.bytes);
     reader.end = out.position;
     return type.read(reader);

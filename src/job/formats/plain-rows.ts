@@ -2,7 +2,6 @@
 // which slices only the columns that the job asked for.
 import { recordMaker } from "../types/record-maker.ts";
 import type { FieldParser } from "./field-parser.ts";
-import { oddRowStart } from "./odd-rows.ts";
 import type { Layout } from "./table-layout.ts";
 
 const [SPACE, QUOTE, APOSTROPHE] = [32, 34, 39];
@@ -12,10 +11,18 @@ export interface PlainRows {
   readonly columns: readonly string[];
   readonly parsers: readonly FieldParser[];
   readonly isEscaped: boolean;
+  /** Matches the rows that may be a header or a total. */
+  readonly oddStart: RegExp;
 }
 
 /** The reader gives undefined for a row that may be padded, escaped, blank, a header, a total or at fault. */
-export function plainRowReader({ layout, columns, parsers, isEscaped }: PlainRows): (row: string) => unknown {
+export function plainRowReader({
+  layout,
+  columns,
+  parsers,
+  isEscaped,
+  oddStart,
+}: PlainRows): (row: string) => unknown {
   const { delimiter, isQuoted, names, positions } = layout;
   const columnAt = names.map((_, position) => positions.indexOf(position));
   if (
@@ -27,7 +34,6 @@ export function plainRowReader({ layout, columns, parsers, isEscaped }: PlainRow
   const toRecord = recordMaker(columns);
   const values: unknown[] = columns.map(() => undefined);
   const last = names.length - 1;
-  const oddStart = oddRowStart(layout);
   const mark = delimiter.charCodeAt(0);
 
   return (row) => {

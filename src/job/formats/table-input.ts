@@ -154,7 +154,7 @@ function rowParser(table: Table, layout: Layout): (text: string) => unknown {
   }
 
   if (columns.length === 0) return parseCarefully;
-  const parsePlain = plainRowReader({ layout, columns, parsers, isEscaped: table.isEscaped });
+  const parsePlain = plainRowReader({ layout, columns, parsers, isEscaped: table.isEscaped, oddStart });
   return (text) => parsePlain(text) ?? parseCarefully(text);
 }
 

@@ -57,12 +57,11 @@ export function tuple<const Fields extends readonly AnyType[]>(
 export function struct<const Fields extends Readonly<Record<string, AnyType>>>(
   fields: Fields,
 ): Type<{ [Name in keyof StructParts<Fields>]: StructParts<Fields>[Name] }> {
-  const entries = Object.entries(fields);
   const [names, types] = [Object.keys(fields), Object.values(fields)];
   const toRecord = recordMaker(names);
   const values: unknown[] = names.map(() => undefined);
   const type: Type<Record<string, unknown>> = {
-    name: `struct({ ${entries.map(([name, field]) => `${name}: ${checked("struct", field).name}`).join(", ")} })`,
+    name: `struct({ ${names.map((name, at) => `${name}: ${checked("struct", types[at]!).name}`).join(", ")} })`,
     shape: { kind: "struct", fields },
     write(out, value) {
       if (typeof value !== "object" || value === null) throw new Mismatch(value, type);

@@ -1,7 +1,7 @@
 import { fork } from "node:child_process";
 import { join } from "node:path";
 import type { Duplex, Readable } from "node:stream";
-import { killGroup } from "../../base/process-group.ts";
+import { PIPES_WAIT_MS, killGroup } from "../../base/process-group.ts";
 import { killTrees } from "../../base/process-tree.ts";
 import { setOrphanGuard } from "./orphan-guard.ts";
 import { TaskHost } from "./task-host.ts";
@@ -17,8 +17,6 @@ import {
 export type OpenChannel = (receive: (message: WorkerMessage) => void) => WorkerChannel;
 
 const CRASH_LOG_LENGTH = 4000;
-/** A process that has escaped its task may hold the task's pipes open for ever. */
-const PIPES_WAIT_MS = 300;
 
 export const processChannel =
   ({ isTyped, mayUseTls }: { isTyped: boolean; mayUseTls: boolean }): OpenChannel =>
