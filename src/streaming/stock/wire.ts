@@ -7,7 +7,7 @@ import { type ByteText, PairWriter, bytesOf, checkRecordLength, forEachPair } fr
 import { type WritableName, isByteString } from "../../formats/record-types.ts";
 import { asText, contentOf, serialisedOf, textOf } from "../../formats/record-values.ts";
 import { renderLines } from "../../formats/text-records.ts";
-import { TYPE, typedBytesEnd } from "../../formats/writables/typed-bytes.ts";
+import { typedBytesEnd } from "../../formats/writables/typed-bytes.ts";
 import { WRITABLES } from "../../formats/writables/writables.ts";
 import { type Kernel, Region } from "../../wasm/kernel.ts";
 import { BATCH_BYTES, MAX_RECORD_BYTES, type RecordStream, type Records } from "../../wasm/records.ts";
@@ -43,10 +43,6 @@ function framer(wire: Wire, side: "key" | "value"): (held: ByteText) => ByteText
   if (wire.input === "keyonlytext") return (held) => (side === "key" ? bare(held) : "\n");
   if (wire.input === "typedbytes") {
     if (type === "TypedBytesWritable") return bare;
-    if (isByteString(type)) {
-      const code = String.fromCharCode(type === "Text" ? TYPE.string : TYPE.bytes);
-      return (held) => code + lengthOf(held, false) + held;
-    }
     return (held) => WRITABLES[type].typedBytes(contentOf(type, held)).toString("latin1");
   }
   const littleEndian = isLittleEndian(wire.input, wire);
