@@ -5,6 +5,7 @@
 // Cache misses dominate, so records go in groups: hash all, fetch every slot, fetch every candidate, and
 // only then probe. A slot is 0, or 8 bits of the hash and 24 of the record's place in the arena, plus one.
 import { commonPrefix, copy } from "./bytes";
+import { hashOf } from "./key-hash";
 import { headOf, keyLength, keyStart, recordBytes } from "./record";
 import { keepAlive, reportRecords } from "./results";
 
@@ -23,23 +24,6 @@ const HASH = 4;
 const GUESS = 8;
 /** Equals no short record, whose hidden bytes are part of its key. */
 const NO_RECORD: usize = memory.data<u64>([0xff00, 0, 0, 0]);
-const MIX: u64 = ((<u64>0x9e3779b9) << 32) | 0x7f4a7c15;
-
-function mix(hash: u64, bytes: v128): u64 {
-  const low = (hash ^ <u64>i64x2.extract_lane(bytes, 0)) * MIX;
-  return (rotl<u64>(low, 29) ^ <u64>i64x2.extract_lane(bytes, 1)) * MIX;
-}
-
-/** Most keys have up to 16 bytes, and take no branch that depends on their length. */
-function hashOf(record: usize, head: u32): u32 {
-  let at = keyStart(record, head);
-  let left = keyLength(record, head);
-  let hash: u64 = left;
-  for (; left > 16; left -= 16, at += 16) hash = rotl<u64>(mix(hash, v128.load(at)), 29);
-  const lanes = i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-  hash = mix(hash, v128.and(v128.load(at), i8x16.lt_s(lanes, i8x16.splat(<i8>left))));
-  return <u32>(((hash ^ (hash >> 32)) * MIX) >> 32);
-}
 
 function slotOf(slots: usize, mask: u32, index: u32): usize {
   return slots + ((index & mask) << 2);

@@ -7,6 +7,7 @@ export { fitRecords, indexRecords, gatherRecords, seekKey } from "./run";
 export { sortEntries } from "./sort";
 export { startMerge, mergeRecords } from "./merge";
 export { foldRecords, rehashRecords } from "./fold";
+export { collapseRecords, emptySlots } from "./repeats";
 export { checksum, matchesChecksums, storeChecksums } from "./checksum";
 export { readBzip2Column } from "./bzip2-column";
 export { unsortBzip2Column } from "./bzip2-unsort";

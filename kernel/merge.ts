@@ -11,7 +11,17 @@
 // The host owns the cursors (u32 next record, u32 end of window, u32 more on disk, u32 unused) and the
 // tree (u64 slots, three for each run).
 import { commonPrefix, copy, leadingBytes, precedes } from "./bytes";
-import { headOf, LONG_HEADER_BYTES, keyLength, keyStart, plainBytes, recordBytes } from "./record";
+import {
+  LONG_HEADER_BYTES,
+  expand,
+  expandedBytes,
+  headOf,
+  keyLength,
+  keyStart,
+  plainBytes,
+  recordBytes,
+  repeatsOf,
+} from "./record";
 import { keepAlive, reportGroupSizes, reportGroups, reportRecords } from "./results";
 
 const RUN_BITS: u64 = 10;
@@ -83,8 +93,8 @@ export function startMerge(cursors: usize, runs: u32, tree: usize): void {
 }
 
 /**
- * Copies records in key order to `out`, and reports them and their groups. A record larger than `out`
- * is reported alone, where it lies. Returns OUTPUT_FULL, FINISHED, or the number of a run whose window
+ * Copies records in key order to `out`, repeats expanded, and reports them and their groups. A record larger
+ * than `out` is reported alone, where it lies. Returns OUTPUT_FULL, FINISHED, or the number of a run whose window
  * must be refilled to hold both the record at its cursor and the one after.
  */
 export function mergeRecords(cursors: usize, runs: u32, tree: usize, out: usize, outBytes: u32): i32 {
@@ -117,7 +127,14 @@ export function mergeRecords(cursors: usize, runs: u32, tree: usize, out: usize,
       break;
     }
     let placed = to;
-    if (bytes <= outEnd - to) {
+    const repeats = repeatsOf(head);
+    if (repeats) {
+      if (expandedBytes(record, head) > outEnd - to) {
+        status = OUTPUT_FULL;
+        break;
+      }
+      to = expand(to, record, head);
+    } else if (bytes <= outEnd - to) {
       to = copy(to, record, bytes);
     } else if (count == 0) {
       placed = start = record;
@@ -137,8 +154,8 @@ export function mergeRecords(cursors: usize, runs: u32, tree: usize, out: usize,
       lastFrom = count;
       lastAt = placed;
     }
-    count++;
-    plain += plainBytes(record, head);
+    count += 1 + repeats;
+    plain += (1 + repeats) * plainBytes(record, head);
     store<u32>(cursor, next);
     if ((record ^ next) >= FETCH_BYTES) touched += fetchAhead(next, load<u32>(cursor, 4));
 
@@ -153,7 +170,8 @@ export function mergeRecords(cursors: usize, runs: u32, tree: usize, out: usize,
       if (common == length && common == nextLength) {
         winner = run;
         // Identical records, such as "the 1" in a word count, are found and copied a vector at a time.
-        const identical = start == out ? commonPrefix(record, next, min(left, <u32>(outEnd - to))) : 0;
+        const identical =
+          start == out && !repeats ? commonPrefix(record, next, min(left, <u32>(outEnd - to))) : 0;
         if (identical >= 2 * bytes) {
           const copies = identical / bytes - 1;
           to = copy(to, next, copies * bytes);

@@ -2,9 +2,14 @@
 // sorting and are left out of text.
 //
 //   short header: u8 key length (below 255), u8 hidden length, u16 value length
-//   long header:  255 and three unused bytes, then the same three lengths as u32
+//   long header:  255, u24 repeats, then the same three lengths as u32
+//
+// A record with repeats stands for that many more of itself. Such records live only between repeats.ts,
+// which makes them of short ones, and the merge, which expands them.
 //
 // The accessors take the header's first word beside its address: V8 would load it again for each.
+import { copy } from "./bytes";
+
 const LONG: u32 = 255;
 export const LONG_HEADER_BYTES: u32 = 16;
 
@@ -43,6 +48,38 @@ export function recordBytes(record: usize, head: u32): u32 {
 export function plainBytes(record: usize, head: u32): u32 {
   if (isLong(head)) return load<u32>(record, 4) - load<u32>(record, 8) + load<u32>(record, 12);
   return (head & 255) - ((head >> 8) & 255) + (head >> 16);
+}
+
+export function repeatsOf(head: u32): u32 {
+  return isLong(head) ? head >> 8 : 0;
+}
+
+/** The size of a record with repeats once `expand` has written it. */
+export function expandedBytes(record: usize, head: u32): u32 {
+  return (repeatsOf(head) + 1) * (recordBytes(record, head) - LONG_HEADER_BYTES + 4);
+}
+
+/** Writes a short record as one with repeats. Returns the end. */
+export function writeRepeated(to: usize, record: usize, repeats: u32): usize {
+  const head = headOf(record);
+  store<u32>(to, LONG | (repeats << 8));
+  store<u32>(to, keyLength(record, head), 4);
+  store<u32>(to, hiddenLength(record, head), 8);
+  store<u32>(to, valueLength(record, head), 12);
+  return copy(to + LONG_HEADER_BYTES, record + 4, recordBytes(record, head) - 4);
+}
+
+/** Writes the short records that one with repeats stands for. Returns the end. */
+export function expand(out: usize, record: usize, head: u32): usize {
+  const shortHead =
+    keyLength(record, head) | (hiddenLength(record, head) << 8) | (valueLength(record, head) << 16);
+  const content = recordBytes(record, head) - LONG_HEADER_BYTES;
+  let to = out;
+  for (let left = repeatsOf(head) + 1; left > 0; left--) {
+    store<u32>(to, shortHead);
+    to = copy(to + 4, record + LONG_HEADER_BYTES, content);
+  }
+  return to;
 }
 
 /** Returns where the key goes. */

@@ -1,5 +1,5 @@
 /** What a call reports beside its return value. `Result` in src/wasm/exports.ts mirrors the layout. */
-export const results: usize = memory.data(64, 16);
+export const results: usize = memory.data(80, 16);
 
 function report(slot: usize, value: usize): void {
   store<u32>(results + (slot << 2), value);
@@ -38,6 +38,17 @@ export function reportGroupSizes(
   report(10, largestAt);
   report(11, last);
   report(12, lastAt);
+}
+
+/** What the repeats of the reported records add to their count, their plain bytes and their size. */
+export function reportRepeats(count: u32, plainBytes: u32, bytes: i32): void {
+  report(13, count);
+  report(14, plainBytes);
+  report(15, bytes);
+}
+
+export function reportTaken(count: u32): void {
+  report(16, count);
 }
 
 /** Keeps loads alive whose only purpose is to warm the cache: WebAssembly has no prefetch. */

@@ -2,18 +2,31 @@
 import { commonPrefix, copy, precedes } from "./bytes";
 import { ENTRY_BYTES, keyPrefix, recordOf } from "./entry";
 import { hashKey } from "./partition";
-import { headOf, hiddenLength, keyLength, keyStart, plainBytes, recordBytes, valueLength } from "./record";
-import { keepAlive, reportLargestRecord, reportRecords } from "./results";
+import {
+  expandedBytes,
+  headOf,
+  hiddenLength,
+  keyLength,
+  keyStart,
+  plainBytes,
+  recordBytes,
+  repeatsOf,
+  valueLength,
+} from "./record";
+import { keepAlive, reportLargestRecord, reportRecords, reportRepeats } from "./results";
 
 /** How many records are fetched together, so that their cache misses overlap. */
 const TOUCH_AHEAD: usize = 32;
 
-/** Reports the leading records that fit in `room`, each with its entry, and the largest of them. */
+/** Reports the leading records that fit in `room`, each with its entry, their repeats and the largest of them. */
 export function fitRecords(from: usize, end: usize, room: u32, atLeastOne: bool): void {
   let record = from;
   let count: u32 = 0;
   let plain: u32 = 0;
   let largest: u32 = 0;
+  let repeats: u32 = 0;
+  let repeatedPlain: u32 = 0;
+  let repeatedBytes: i32 = 0;
   while (record < end) {
     const head = headOf(record);
     const bytes = recordBytes(record, head);
@@ -22,10 +35,16 @@ export function fitRecords(from: usize, end: usize, room: u32, atLeastOne: bool)
     count++;
     plain += plainBytes(record, head);
     largest = max(largest, bytes);
+    if (repeatsOf(head)) {
+      repeats += repeatsOf(head);
+      repeatedPlain += repeatsOf(head) * plainBytes(record, head);
+      repeatedBytes += expandedBytes(record, head) - bytes;
+    }
     record += bytes;
   }
   reportRecords(from, record, count, plain);
   reportLargestRecord(largest);
+  reportRepeats(repeats, repeatedPlain, repeatedBytes);
 }
 
 /**
@@ -129,8 +148,8 @@ function touchRecords(from: usize, end: usize): usize {
 }
 
 /**
- * Reports the leading records whose keys sort before `key`. The last record may be cut off, as long
- * as `length` bytes of its key are there.
+ * Reports the leading records whose keys sort before `key`, repeats included. The last record may be cut
+ * off, as long as `length` bytes of its key are there.
  */
 export function seekKey(from: usize, end: usize, key: usize, length: u32): void {
   let record = from;
@@ -141,8 +160,8 @@ export function seekKey(from: usize, end: usize, key: usize, length: u32): void 
     const own = keyStart(record, head);
     const ownLength = keyLength(record, head);
     if (!precedes(own, ownLength, key, length, commonPrefix(own, key, min(ownLength, length)))) break;
-    count++;
-    plain += plainBytes(record, head);
+    count += 1 + repeatsOf(head);
+    plain += (1 + repeatsOf(head)) * plainBytes(record, head);
     record += recordBytes(record, head);
   }
   reportRecords(from, record, count, plain);

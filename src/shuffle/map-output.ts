@@ -2,6 +2,7 @@ import { COUNTER, type Counters } from "../base/counters.ts";
 import type { Kernel } from "../wasm/kernel.ts";
 import type { RecordStream, Records } from "../wasm/records.ts";
 import { withOrder } from "./order.ts";
+import { collapseRepeats } from "./repeats.ts";
 import { SortBuffer } from "./sort-buffer.ts";
 import type { ShuffleSpec } from "./spec.ts";
 import { type Run, SpillWriter } from "./spill-file.ts";
@@ -14,6 +15,8 @@ export interface MapOutput {
   readonly digest: number;
   /** Partition, offset and bytes of each run, in the order written. */
   readonly runs: readonly number[];
+  /** By partition: how much its runs grow when their repeats are expanded. */
+  readonly repeatedBytes?: Readonly<Record<number, number>>;
 }
 
 export interface MapOutputOptions {
@@ -31,30 +34,39 @@ export async function writeMapOutput(input: RecordStream, options: MapOutputOpti
   using buffer = new SortBuffer(kernel, spec);
   using writer = new SpillWriter(kernel, file);
   const runs: number[] = [];
+  const repeatedBytes: Record<number, number> = {};
   let largestRecord = 0;
 
   async function spill(): Promise<void> {
     for (const { partition, count, records } of buffer.drain()) {
+      const repeatedBefore = writer.repeats.bytes;
       const run = await writer.writeRun(combine ? withOrder(kernel, combine(records), spec.order) : records);
+      const repeated = writer.repeats.bytes - repeatedBefore;
+      if (repeated !== 0) repeatedBytes[partition] = (repeatedBytes[partition] ?? 0) + repeated;
       counters.add(COUNTER.mapOutputRecords, count);
-      counters.add(COUNTER.materializedBytes, run.bytes);
+      counters.add(COUNTER.materializedBytes, run.bytes + repeated);
       if (combine) counters.add(COUNTER.combineInputRecords, count);
       if (run.bytes > 0) runs.push(partition, run.offset, run.bytes);
       largestRecord = Math.max(largestRecord, run.largestRecord);
     }
   }
 
-  for await (const records of withOrder(kernel, input, spec.order)) {
+  const ordered = withOrder(kernel, input, spec.order);
+  // A combiner must see each record, in the spill where Hadoop would have it.
+  for await (const records of combine ? ordered : collapseRepeats(kernel, ordered)) {
     for (let rest: Records | undefined = records; rest && rest.count > 0;) {
       rest = buffer.add(rest);
       if (rest) await spill();
     }
   }
   if (!buffer.isEmpty) await spill();
-  counters.add(COUNTER.mapOutputBytes, buffer.serialisedBytes);
+  const { repeats } = writer;
+  counters.add(COUNTER.mapOutputRecords, repeats.records);
+  // Only short records have repeats, and Hadoop spends one byte on each of their two lengths.
+  counters.add(COUNTER.mapOutputBytes, buffer.serialisedBytes + repeats.plainBytes + 2 * repeats.records);
   counters.add(COUNTER.spilledRecords, writer.records);
   if (combine) counters.add(COUNTER.combineOutputRecords, writer.records);
-  return { file, largestRecord, digest: writer.digest, runs };
+  return { file, largestRecord, digest: writer.digest, runs, repeatedBytes };
 }
 
 /** What the coordinator holds for each run: its numbers in a MapOutput, and its place in the index. */
@@ -72,7 +84,9 @@ export class ShuffleIndex {
     this.#outputs = outputs;
     this.#places = Array.from({ length: partitions }, () => []);
     this.#bytes = this.#places.map(() => 0);
-    outputs.forEach(({ runs }, output) => {
+    outputs.forEach(({ runs, repeatedBytes = {} }, output) => {
+      for (const [partition, bytes] of Object.entries(repeatedBytes))
+        this.#bytes[Number(partition)]! += bytes;
       for (let at = 0; at < runs.length; at += 3) {
         this.#places[runs[at]!]!.push(output, at);
         this.#bytes[runs[at]!]! += runs[at + 2]!;
@@ -80,6 +94,7 @@ export class ShuffleIndex {
     });
   }
 
+  /** As the merge will give them. */
   get partitionBytes(): readonly number[] {
     return this.#bytes;
   }

@@ -39,7 +39,10 @@ const MARK_BYTES = 64 * KIB;
 const MAX_OPEN_FILES = 64;
 
 export class SpillWriter implements Disposable {
+  /** Repeats included. */
   records = 0;
+  /** What expanding the repeats so far would add. */
+  readonly repeats = { records: 0, plainBytes: 0, bytes: 0 };
   /** Of all records written, in their order. */
   digest = 0;
   readonly #kernel: Kernel;
@@ -69,8 +72,12 @@ export class SpillWriter implements Disposable {
       for (let at = batch.start; at < batch.end;) {
         kernel.call.fitRecords(at, batch.end, MARK_BYTES, true);
         at = kernel.result("end");
-        records += kernel.result("count");
-        plainBytes += kernel.result("plainBytes");
+        records += kernel.result("count") + kernel.result("repeats");
+        plainBytes += kernel.result("plainBytes") + kernel.result("repeatedPlainBytes");
+        this.repeats.records += kernel.result("repeats");
+        this.repeats.plainBytes += kernel.result("repeatedPlainBytes");
+        // Signed: two copies of a tiny record are smaller than one with a long header.
+        this.repeats.bytes += kernel.result("repeatedBytes") | 0;
         largestRecord = Math.max(largestRecord, kernel.result("largestRecord"));
         marks.push(this.#position - offset + at - batch.start, records, plainBytes);
       }

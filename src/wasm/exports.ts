@@ -12,6 +12,10 @@ export const Result = {
   largestGroupAt: 10,
   lastGroup: 11,
   lastGroupAt: 12,
+  repeats: 13,
+  repeatedPlainBytes: 14,
+  repeatedBytes: 15,
+  taken: 16,
 } as const;
 
 /**
@@ -82,6 +86,17 @@ export interface KernelExports {
     lanes: number,
   ): number;
   rehashRecords(from: number, end: number, slots: number, mask: number): void;
+
+  collapseRecords(
+    from: number,
+    end: number,
+    limit: number,
+    slots: number,
+    mask: number,
+    out: number,
+    outEnd: number,
+  ): number;
+  emptySlots(from: number, end: number, out: number, outEnd: number): number;
 
   checksum(from: number, end: number, seed: number): number;
   storeChecksums(from: number, end: number, blockBytes: number, block: number, out: number): void;

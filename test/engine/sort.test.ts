@@ -3,12 +3,11 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Counters } from "../../src/base/counters.ts";
-import { cutKeyRange } from "../../src/shuffle/key-range.ts";
 import { mergeAll } from "../../src/shuffle/merge-passes.ts";
 import { mergeRuns } from "../../src/shuffle/merge.ts";
 import { SpillWriter } from "../../src/shuffle/spill-file.ts";
 import { type Pair, byKey, randomBelow, seeded, textOf, toPairs, toRecords } from "../support/records.ts";
-import { shuffleRig } from "./shuffle-rig.ts";
+import { firstDifference, readRanges, shuffleRig } from "./shuffle-rig.ts";
 
 // Lengths on both sides of a sort prefix, a vector, a short header and the search for shared bytes.
 const sharedPrefix = fc.constantFrom(0, 0, 3, 6, 7, 8, 14, 16, 250, 254, 255, 263, 600);
@@ -27,33 +26,6 @@ const pairs = fc
     }));
   });
 const sortBytes = fc.oneof(fc.integer({ min: 1, max: 3000 }), fc.integer({ min: 1, max: 200_000 }));
-
-/** The place of the first difference, since a diff of megabytes takes minutes. */
-function firstDifference(actual: readonly Pair[], expected: readonly Pair[]) {
-  const at = expected.findIndex(
-    ({ key, value }, at) => actual[at]?.key !== key || actual[at].value !== value,
-  );
-  return at < 0 && actual.length > expected.length ? expected.length : at;
-}
-
-async function readRanges(
-  rig: ReturnType<typeof shuffleRig>,
-  runs: Parameters<typeof rig.merge>[0],
-  of: number,
-) {
-  const all: Pair[] = [];
-  for (let index = 0; index < of; index++) {
-    const range = cutKeyRange(rig.kernel, runs, { index, of });
-    expect(range.before).toEqual({
-      records: all.length,
-      plainBytes: all.reduce((sum, { key, value }) => sum + key.length + value.length, 0),
-    });
-    const own = await rig.merge(range.runs.filter((run) => run.bytes > 0));
-    if (own[0] && all.length > 0) expect(byKey(all.at(-1)!, own[0])).toBe(-1);
-    for (const pair of own) all.push(pair);
-  }
-  return all;
-}
 
 test("spills and a merge are a stable sort, for any buffer, batches and map tasks", async () => {
   const rig = shuffleRig();

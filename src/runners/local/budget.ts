@@ -3,6 +3,7 @@ import type { Plan } from "../../plan/plan.ts";
 import { FOLD_MEMORY_BYTES } from "../../shuffle/fold-table.ts";
 import { INDEX_BYTES_PER_RUN } from "../../shuffle/map-output.ts";
 import { MERGE_MEMORY_BYTES } from "../../shuffle/merge-passes.ts";
+import { REPEATS_MEMORY_BYTES } from "../../shuffle/repeats.ts";
 import { sortMemoryBytes } from "../../shuffle/sort-buffer.ts";
 
 /** Node itself, its heap, and the buffers of pipes and decoders that wait for the garbage collector. */
@@ -20,7 +21,7 @@ export interface Budget {
 /** Memory decides how many tasks run at once, and never how a task works: that could show in the output. */
 export function planBudget(plan: Plan, maxWorkers: number, limitBytes: number): Budget {
   const bufferBytes = plan.reduce
-    ? Math.max(sortMemoryBytes(plan.reduce.shuffle.sortBytes), MERGE_MEMORY_BYTES)
+    ? Math.max(sortMemoryBytes(plan.reduce.shuffle.sortBytes) + REPEATS_MEMORY_BYTES, MERGE_MEMORY_BYTES)
     : 0;
   const workerBytes = PROCESS_BYTES + bufferBytes + (plan.program.kind === "typed" ? TYPED_BYTES : 0);
   const ownBytes = PROCESS_BYTES + indexBytes(plan);
