@@ -2,7 +2,7 @@ import { hadoopUser } from "../config/home.ts";
 import { splitPathList } from "../storage/glob.ts";
 import { localLocation, resolveLocation, rootOf, workingLocation } from "../storage/location.ts";
 import { storageOf } from "../storage/stores.ts";
-import type { MapSource, StreamingSpec } from "../streaming/spec.ts";
+import { type MapSource, type StreamingSpec, hasIdleReducer } from "../streaming/spec.ts";
 import { listInputs } from "./inputs.ts";
 import { namedSources } from "./named-paths.ts";
 import { type Plan, type ReduceStage, type StreamingRequest, newJobId } from "./plan.ts";
@@ -156,20 +156,7 @@ function mapsEachLineAlone({ format, mapper }: MapSource): boolean {
 }
 
 /** Whether a part file is exactly its sorted records, with the output separator between key and value. */
-function reduceOnlyCopies({
-  reducer,
-  combiner,
-  outputSeparator,
-  outputCodec,
-  outputFormat,
-}: StreamingSpec): boolean {
-  if (combiner || outputCodec || outputFormat) return false;
-  if (reducer?.kind !== "script") return !reducer;
-  const { copiesInput, inputSeparator, outputRule } = reducer;
-  return (
-    copiesInput &&
-    outputRule.keyFields === 1 &&
-    outputRule.separator === inputSeparator &&
-    inputSeparator === outputSeparator
-  );
+function reduceOnlyCopies(spec: StreamingSpec): boolean {
+  if (spec.combiner || spec.outputCodec || spec.outputFormat) return false;
+  return !spec.reducer || hasIdleReducer(spec);
 }

@@ -6,7 +6,7 @@ import type { Program, TaskContext } from "../task/program.ts";
 import type { RecordStream, Records } from "../wasm/records.ts";
 import { pipeWithAdvice } from "./advice.ts";
 import type { ScriptRun } from "./run-script.ts";
-import type { Step, StreamingSpec } from "./spec.ts";
+import { type Step, type StreamingSpec, hasIdleReducer } from "./spec.ts";
 import { counted, readLineRecords, readText, writeLines } from "./task-files.ts";
 
 type StepPlace = Omit<ScriptRun, "spec" | "script">;
@@ -16,7 +16,8 @@ type StepPlace = Omit<ScriptRun, "spec" | "script">;
  * plain text lives in stock/, and is loaded by the jobs that use it.
  */
 export function streamingProgram(spec: StreamingSpec): Program {
-  const { combiner, reducer, keyPrefix, outputFormat } = spec;
+  const { combiner, keyPrefix, outputFormat } = spec;
+  const reducer = hasIdleReducer(spec) ? undefined : spec.reducer;
 
   function run(step: Step | undefined, records: RecordStream, place: StepPlace): RecordStream {
     if (!step) return records;

@@ -136,3 +136,15 @@ export interface StreamingSpec {
   /** Where the job was started, for telling the user about files that were not shipped. */
   readonly launchFolder: string;
 }
+
+/** A bare `cat` whose lines are cut and joined again at one separator leaves the output as no reducer would. */
+export function hasIdleReducer({ reducer, outputSeparator, outputFormat }: StreamingSpec): boolean {
+  return (
+    reducer?.kind === "script" &&
+    reducer.copiesInput &&
+    !outputFormat &&
+    reducer.outputRule.keyFields === 1 &&
+    reducer.outputRule.separator === reducer.inputSeparator &&
+    reducer.inputSeparator === outputSeparator
+  );
+}
