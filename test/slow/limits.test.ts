@@ -1,10 +1,11 @@
-import { closeSync, createReadStream, openSync, statSync, writeSync } from "node:fs";
+import { closeSync, openSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { watchTreeMemory } from "../../bench/tree-memory.ts";
 import { hashBytes } from "../engine/hadoop-model.ts";
 import { type Box, CAT, JOB, partsOf } from "../engine/job.ts";
 import { CLI, ROOT, sandbox } from "../support/sandbox.ts";
+import { roundOf } from "./round.ts";
 
 /** Runs a job with few file descriptors, and returns the most memory that its processes held together. */
 async function runLimited(box: Box, ...args: string[]) {
@@ -24,7 +25,7 @@ async function runLimited(box: Box, ...args: string[]) {
   return peakBytes;
 }
 
-test.each([1, 1000])("8,000 small files go to %i reducers", async (reducers) => {
+test.each(roundOf([1000, 1]))("8,000 small files go to %i reducers", async (reducers) => {
   const box = sandbox();
   const expected = Array.from({ length: reducers }, () => [] as string[]);
   for (let file = 0; file < 8000; file++) {
@@ -65,15 +66,6 @@ test("a file over 4 GiB is read to its end, with true offsets", async () => {
   );
 });
 
-/** The size and the sum of the bytes, which sorting keeps. */
-async function totalsOf(path: string) {
-  let sum = 0;
-  for await (const chunk of createReadStream(path, { highWaterMark: 1 << 20 })) {
-    for (let at = 0; at < chunk.length; at++) sum += chunk[at];
-  }
-  return { sum, size: statSync(path).size };
-}
-
 test.runIf(process.platform === "linux")(
   "1 GB sorts under --memory 400m with at most 600 MB resident",
   async () => {
@@ -82,9 +74,7 @@ test.runIf(process.platform === "linux")(
     const repeat = `"$@" > tenth && cat ${"tenth ".repeat(10)}> in`;
     expect((await box.start("sh", ["-c", repeat, "sh", ...generate]).done).status).toBe(0);
     expect(await runLimited(box, ...CAT, "--memory", "400m", "--workers", "16")).toBeLessThanOrEqual(600e6);
-    expect(await box.start("sort", ["-c", "-s", "-t\t", "-k1,1", "out/part-00000"]).done).toMatchObject({
-      status: 0,
-    });
-    expect(await totalsOf(box.path("out/part-00000"))).toEqual(await totalsOf(box.path("in")));
+    const compare = `sort -s -k1,1 tenth | awk '{ for (i = 0; i < 10; i++) print }' | cmp - out/part-00000`;
+    expect(await box.start("sh", ["-c", compare]).done).toMatchObject({ status: 0 });
   },
 );
