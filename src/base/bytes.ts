@@ -41,3 +41,25 @@ export async function readAll(source: ByteSource): Promise<Buffer> {
   for await (const chunk of chunksOf(source)) chunks.push(chunk);
   return Buffer.concat(chunks);
 }
+
+/** Reads what a generator yields. Each chunk is used up before the next is asked for. */
+export function sourceOfChunks(chunks: AsyncGenerator<Uint8Array>): ByteSource {
+  let rest: Uint8Array = new Uint8Array();
+  return {
+    async read(space) {
+      while (rest.length === 0) {
+        const next = await chunks.next();
+        if (next.done) return 0;
+        rest = next.value;
+      }
+      const target = space();
+      const count = Math.min(target.length, rest.length);
+      target.set(rest.subarray(0, count));
+      rest = rest.subarray(count);
+      return count;
+    },
+    async [Symbol.asyncDispose]() {
+      await chunks.return(undefined);
+    },
+  };
+}

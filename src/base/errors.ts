@@ -118,3 +118,12 @@ export function refusing<Result>(check: Promise<Result>): Promise<Result> {
     throw new HowdahError(toFailure(error, "submission"));
   });
 }
+
+/** For tidying up or taking a look, which must not fail a job. A failure gives undefined. */
+export function unfailing<Result>(act: () => Result): Result | undefined {
+  try {
+    return act();
+  } catch {
+    return undefined;
+  }
+}

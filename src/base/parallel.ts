@@ -13,3 +13,9 @@ export async function inParallel<Item>(
   await Promise.all(Array.from({ length: Math.min(width, waiting.length) }, lane));
   if (errors.length > 0) throw errors[0];
 }
+
+/** Like Promise.all, but nothing is still running when it rejects. */
+export async function allFinished<T>(work: readonly Promise<T>[]): Promise<T[]> {
+  await Promise.allSettled(work);
+  return Promise.all(work);
+}

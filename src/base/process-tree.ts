@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, readdirSync } from "node:fs";
+import { sumOf } from "./lists.ts";
 import { killGroup } from "./process-group.ts";
 import { KIB } from "./units.ts";
 
@@ -54,7 +55,7 @@ export class ProcessTable {
     const bytesOf = (pid: number): number =>
       this.#entries.get(pid)?.residentBytes ??
       Number(/^VmRSS:\s*(\d+)/m.exec(readProc(pid, "status"))?.[1] ?? 0) * KIB;
-    return pids.reduce((sum, pid) => sum + bytesOf(pid), 0);
+    return sumOf(pids, (pid) => bytesOf(pid));
   }
 
   /** Counts a shared page once. Linux walks every page for this, and other systems do not tell. */
@@ -63,7 +64,7 @@ export class ProcessTable {
       const kib = /^Pss:\s*(\d+)/m.exec(readProc(pid, "smaps_rollup"))?.[1];
       return kib ? Number(kib) * KIB : this.residentBytes([pid]);
     };
-    return pids.reduce((sum, pid) => sum + bytesOf(pid), 0);
+    return sumOf(pids, (pid) => bytesOf(pid));
   }
 
   #fromProc(): [number, Entry][] {

@@ -34,3 +34,7 @@ export function formatCount(count: number | bigint): string {
 export function plural(count: number | bigint, noun: string): string {
   return `${formatCount(count)} ${noun}${Number(count) === 1 ? "" : "s"}`;
 }
+
+export function shortened(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length)}...` : text;
+}

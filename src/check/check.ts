@@ -1,9 +1,10 @@
 // Runs a job under one schedule after another, and reports what changed its result.
 import { setTimeout } from "node:timers/promises";
 import type { Failure } from "../base/errors.ts";
+import { sumOf } from "../base/lists.ts";
+import { allFinished } from "../base/parallel.ts";
 import { type FirstRun, runBaseline } from "./baseline.ts";
 import { showContrast, shrinkContrast } from "./contrast.ts";
-import { allFinished, sumOf } from "./lists.ts";
 import { probeCombiner } from "./probes/combiner.ts";
 import { probeEmptiness } from "./probes/empty.ts";
 import { probeMemory } from "./probes/memory.ts";

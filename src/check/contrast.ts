@@ -1,5 +1,6 @@
 // Finds two schedules that disagree, and makes a small example of it.
 import { setTimeout } from "node:timers/promises";
+import { shortened } from "../base/units.ts";
 import { displayed } from "../storage/location.ts";
 import { decoded } from "./diff/legible.ts";
 import { type Difference, differenceOf } from "./difference.ts";
@@ -97,7 +98,7 @@ export function showContrast({
     return {
       file: displayed((piece.origin ?? file).split.file),
       text: isText
-        ? shortened(decoded(bytes).replace(/\r?\n$/, ""))
+        ? shortened(decoded(bytes).replace(/\r?\n$/, ""), SHOWN_LENGTH)
         : `(the records in bytes ${offset} to ${offset + bytes.length})`,
       startsSplit: (before?.file === file && splitOf?.get(before) !== splitOf?.get(piece)) || undefined,
     };
@@ -105,7 +106,7 @@ export function showContrast({
   const results = outcomes.map(({ records, failure }, side): ShownResult => {
     const own = new Set(difference[side]);
     const shown = records.length <= SHOWN_RECORDS ? records : records.filter((record) => own.has(record));
-    const listed = shown.slice(0, SHOWN_RECORDS).map(shortened);
+    const listed = shown.slice(0, SHOWN_RECORDS).map((text) => shortened(text, SHOWN_LENGTH));
     return {
       schedule: variants[side]!.label,
       records: listed,
@@ -114,8 +115,4 @@ export function showContrast({
     };
   });
   return { input, inputOmitted: pieces.length - input.length, results };
-}
-
-function shortened(text: string): string {
-  return text.length > SHOWN_LENGTH ? `${text.slice(0, SHOWN_LENGTH)}...` : text;
 }

@@ -17,7 +17,7 @@ type LineFraming = Extract<Framing, { kind: "lines" }>;
 /** Up to `bytes` of the decoded file. Only a file that is not compressed can be read from a `start`. */
 export async function readHead({ file, fileBytes }: Split, bytes: number, start = 0): Promise<Buffer> {
   try {
-    await using source = await openDecoded(file, start, fileBytes, async () => undefined);
+    await using source = await openDecoded(file, start, fileBytes);
     const buffer = Buffer.allocUnsafe(codecOf(file) ? bytes : Math.min(bytes, fileBytes - start));
     return buffer.subarray(0, await readFully(source, () => buffer));
   } catch (error) {

@@ -1,6 +1,6 @@
 // Chooses the records that a job is checked on.
+import { groupBy, sumOf } from "../base/lists.ts";
 import { KIB, MIB } from "../base/units.ts";
-import { groupBy, sumOf } from "./lists.ts";
 import { type Random, seeded } from "./random.ts";
 import { canSeek, readPieces } from "./read-pieces.ts";
 import { type InputFile, type Piece, type Subject, bytesOf } from "./subject.ts";

@@ -1,4 +1,4 @@
-import { chunked } from "./lists.ts";
+import { chunked } from "../base/lists.ts";
 
 export interface Shrinking<T> {
   /** Subsets that are likely to do, smallest first. One that does spares most of the search. */

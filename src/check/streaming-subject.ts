@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
+import { groupBy } from "../base/lists.ts";
 import type { Split } from "../formats/split.ts";
 import { listInputs } from "../plan/inputs.ts";
 import type { StreamingRequest } from "../plan/plan.ts";
@@ -11,9 +12,16 @@ import { localLocation } from "../storage/location.ts";
 import { streamingProgram } from "../streaming/program.ts";
 import type { InputFormat, Script, StreamingSpec } from "../streaming/spec.ts";
 import type { TaskContext } from "../task/program.ts";
-import { groupBy } from "./lists.ts";
-import { isKeptWhole, readScript, taskMemoryOf } from "./sources.ts";
-import { type Framing, type InputFile, type Slice, type Subject, bytesOf } from "./subject.ts";
+import { readScript } from "./sources.ts";
+import {
+  type Framing,
+  type InputFile,
+  type Slice,
+  type Subject,
+  bytesOf,
+  isKeptWhole,
+  taskMemoryOf,
+} from "./subject.ts";
 
 /** `request.output` must be a folder of the check's own. */
 export async function streamingSubject(request: StreamingRequest): Promise<Subject> {

@@ -1,5 +1,9 @@
 // The job under check, whichever kind it is.
+import { sumOf } from "../base/lists.ts";
+import { MIB } from "../base/units.ts";
+import type { Configuration } from "../config/configuration.ts";
 import type { Split } from "../formats/split.ts";
+import { minSplitBytes } from "../plan/splits.ts";
 import type { ShuffleSpec } from "../shuffle/spec.ts";
 import type { Location } from "../storage/storage.ts";
 import type { Program, TaskContext } from "../task/program.ts";
@@ -88,5 +92,19 @@ export interface Subject {
 }
 
 export function bytesOf(pieces: readonly Piece[]): number {
-  return pieces.reduce((sum, { bytes }) => sum + bytes.length, 0);
+  return sumOf(pieces, ({ bytes }) => bytes.length);
+}
+
+/** The smaller of the limits that the job sets on its map and reduce tasks. */
+export function taskMemoryOf(conf: Configuration): number | undefined {
+  const limits = ["map", "reduce"]
+    .map((stage) => conf.integer(`mapreduce.${stage}.memory.mb`, -1, -Infinity))
+    .filter((megabytes) => megabytes > 0);
+  return limits.length > 0 ? Math.min(...limits) * MIB : undefined;
+}
+
+/** Whether a minimum split size keeps a file in one piece. */
+export function isKeptWhole(fileBytes: number, conf: Configuration): boolean {
+  const minimum = minSplitBytes(conf);
+  return minimum > 1 && minimum >= fileBytes;
 }

@@ -1,9 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { ByteSource } from "../base/bytes.ts";
+import { type ByteSource, sourceOfChunks } from "../base/bytes.ts";
 import { usageError } from "../base/errors.ts";
 import { KIB, MIB } from "../base/units.ts";
-import { sourceOfChunks } from "../codecs/chunks.ts";
 import { codecOf } from "../codecs/codec.ts";
 import type { Split } from "../formats/split.ts";
 import { type Definition, definitionOf } from "../job/definition.ts";
@@ -24,8 +23,16 @@ import { displayed, localLocation } from "../storage/location.ts";
 import type { FileInfo, Location } from "../storage/storage.ts";
 import { storageOf } from "../storage/stores.ts";
 import { cutLines, readHead } from "./read-pieces.ts";
-import { isKeptWhole, readScript, taskMemoryOf } from "./sources.ts";
-import { type Framing, type InputFile, type Slice, type Subject, bytesOf } from "./subject.ts";
+import { readScript } from "./sources.ts";
+import {
+  type Framing,
+  type InputFile,
+  type Slice,
+  type Subject,
+  bytesOf,
+  isKeptWhole,
+  taskMemoryOf,
+} from "./subject.ts";
 
 const PROBE_BYTES = 8 * KIB;
 const LARGEST_SPLIT_BYTES = 128 * MIB;

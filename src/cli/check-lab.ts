@@ -3,6 +3,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { type Failure, refusing, toFailure } from "../base/errors.ts";
 import { exitNow } from "../base/exit.ts";
+import { removeTree } from "../base/files.ts";
 import { killTrees } from "../base/process-tree.ts";
 import { check } from "../check/check.ts";
 import { Lab } from "../check/run/lab.ts";
@@ -12,7 +13,6 @@ import { configureFrom } from "../hadoop/configure.ts";
 import { offerHadoopToTasks } from "../hadoop/hadoop-home.ts";
 import { toStreamingRequest } from "../hadoop/streaming-options.ts";
 import { userFailure } from "../job/engine/user-error.ts";
-import { removeTree } from "../storage/local-leftovers.ts";
 import { type CheckedCommand, parseCheck } from "./check-options.ts";
 import { readJobOptions } from "./run-options.ts";
 

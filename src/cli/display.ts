@@ -1,3 +1,4 @@
+import { sumOf } from "../base/lists.ts";
 import { formatBytes, plural } from "../base/units.ts";
 import { rangesOf } from "../formats/split.ts";
 import type { JobEvent } from "../plan/events.ts";
@@ -61,7 +62,7 @@ export async function showJob(plan: Plan, output: string): Promise<(event: JobEv
 }
 
 function describeStart({ map, reduce }: Plan, workers: number): string {
-  const bytes = map.splits.reduce((sum, split) => sum + split.length, 0);
+  const bytes = sumOf(map.splits, (split) => split.length);
   const files = map.splits.flatMap(rangesOf).filter((split) => split.start === 0).length;
   const tasks = `${plural(map.splits.length, "map task")}, ${plural(reduce?.shuffle.partitions ?? 0, "reducer")}`;
   return `Reading ${formatBytes(bytes)} in ${plural(files, "file")}: ${tasks}, ${workers > 0 ? plural(workers, "worker") : "on the cluster"}`;

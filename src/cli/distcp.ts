@@ -1,5 +1,6 @@
 import type { CounterList } from "../base/counters.ts";
 import { type Failure, failureLines, refusing, toFailure } from "../base/errors.ts";
+import { sumOf } from "../base/lists.ts";
 import { stopSignal } from "../base/signals.ts";
 import { writeStdout } from "../base/stdio.ts";
 import { formatBytes, formatCount, formatDuration, plural } from "../base/units.ts";
@@ -79,7 +80,7 @@ async function showProgress({ files }: CopyPlan, tally: Tally): Promise<Disposab
   const live = isTerminal
     ? (await import("log-update")).createLogUpdate(process.stderr, { showCursor: true })
     : undefined;
-  const totalBytes = files.reduce((sum, { source }) => sum + source.bytes, 0);
+  const totalBytes = sumOf(files, ({ source }) => source.bytes);
   const startedMs = Date.now();
   const ticker = setInterval(() => {
     const sent = tally.bytesCopied + tally.bytesSent;

@@ -4,6 +4,7 @@ import { constants } from "node:os";
 import { join } from "node:path";
 import { isatty } from "node:tty";
 import { errorCode, usageError } from "../base/errors.ts";
+import { canRun, findOnPath, readHead } from "../base/files.ts";
 import { shellQuote } from "../base/shell-quote.ts";
 import { STOP_SIGNALS } from "../base/signals.ts";
 import { writeStdout } from "../base/stdio.ts";
@@ -14,7 +15,6 @@ import { STREAMING_JAR, hadoopVariables, keptHadoopHome, writeHadoopHome } from 
 import { TRACE_VARIABLE, type TracedCommand, readTrace } from "../hadoop/trace.ts";
 import { temporaryFolder } from "../storage/local-leftovers.ts";
 import { enterMode } from "../storage/mode.ts";
-import { canRun, findOnPath, readHead } from "../streaming/installed.ts";
 import { printFailure } from "./failure.ts";
 import { MODE_HELP, readModeFlags } from "./mode-flags.ts";
 import { colours, printLines, printWarning, printable } from "./terminal.ts";

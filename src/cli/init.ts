@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { usageError } from "../base/errors.ts";
-import { makeFolders } from "../base/make-folders.ts";
+import { makeFolders } from "../base/files.ts";
 import { shellQuote } from "../base/shell-quote.ts";
 import { writeStderr, writeStdout } from "../base/stdio.ts";
 import { asksForHelp } from "./help.ts";

@@ -3,7 +3,7 @@ import { counterValues } from "../base/counters.ts";
 import { failureLines } from "../base/errors.ts";
 import { shellQuote } from "../base/shell-quote.ts";
 import { formatBytes, formatCount, formatDuration, plural } from "../base/units.ts";
-import { type JobRecord, fullAttemptId } from "../history/format.ts";
+import { type JobRecord } from "../history/format.ts";
 import {
   STAGES,
   durationOf,
@@ -17,7 +17,7 @@ import {
 import { stepsOf } from "../history/lookup.ts";
 import type { JobView } from "../history/view.ts";
 import { displayed } from "../storage/location.ts";
-import type { Stage } from "../task/attempt-name.ts";
+import { type Stage, fullAttemptId } from "../task/attempt-name.ts";
 import { recordsInAndOut, userCounterLines } from "./summary.ts";
 import { printable } from "./terminal.ts";
 

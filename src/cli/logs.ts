@@ -3,9 +3,10 @@ import { setTimeout } from "node:timers/promises";
 import { usageError } from "../base/errors.ts";
 import { exitNow } from "../base/exit.ts";
 import { onStdoutError } from "../base/stdio.ts";
-import { type AttemptKey, type JobRecord, fullAttemptId } from "../history/format.ts";
+import { type AttemptKey, type JobRecord } from "../history/format.ts";
 import { attemptMatcher, attemptsNamed, jobIdIn, jobNamed, viewHolding } from "../history/lookup.ts";
 import { findJob, readPage } from "../history/registry.ts";
+import { fullAttemptId } from "../task/attempt-name.ts";
 import { parseCommand } from "./history-command.ts";
 import { printLines, printable } from "./terminal.ts";
 

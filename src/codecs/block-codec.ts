@@ -1,7 +1,6 @@
-import type { ByteSource } from "../base/bytes.ts";
+import { type ByteSource, sourceOfChunks } from "../base/bytes.ts";
+import { SourceReader } from "../base/source-reader.ts";
 import { blockSink } from "./block-sink.ts";
-import { ByteReader } from "./byte-reader.ts";
-import { sourceOfChunks } from "./chunks.ts";
 import type { Codec } from "./codec.ts";
 import { tooLarge } from "./errors.ts";
 
@@ -78,9 +77,9 @@ export function blockCodec({ name, blockBytes, newEncoder, decode }: BlockFormat
 export async function* runDecoder<Output extends object>(
   source: ByteSource,
   offset: number,
-  decode: (input: ByteReader) => Decoding<Output>,
+  decode: (input: SourceReader) => Decoding<Output>,
 ): AsyncGenerator<Output> {
-  const reader = new ByteReader(source, offset);
+  const reader = new SourceReader(source, offset);
   const decoding = decode(reader);
   try {
     for (let step = decoding.next(); !step.done;) {

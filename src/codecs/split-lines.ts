@@ -1,5 +1,4 @@
-import type { ByteSource } from "../base/bytes.ts";
-import { sourceOfChunks } from "./chunks.ts";
+import { type ByteSource, sourceOfChunks } from "../base/bytes.ts";
 import type { Stretch } from "./codec.ts";
 
 const LF = 10;

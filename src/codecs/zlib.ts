@@ -1,11 +1,10 @@
 import type { Transform } from "node:stream";
 import * as zlib from "node:zlib";
-import type { ByteSink, ByteSource } from "../base/bytes.ts";
+import { type ByteSink, type ByteSource, sourceOfChunks } from "../base/bytes.ts";
 import { errorCode } from "../base/errors.ts";
+import { SourceReader } from "../base/source-reader.ts";
 import { KIB } from "../base/units.ts";
 import { blockSink } from "./block-sink.ts";
-import { ByteReader } from "./byte-reader.ts";
-import { sourceOfChunks } from "./chunks.ts";
 import type { Codec } from "./codec.ts";
 import { cutShort, damaged, tooLarge } from "./errors.ts";
 
@@ -78,7 +77,7 @@ function decompressStreams(compressed: Buffer, maxBytes: number, { name, decompr
 
 async function* decodeStreams(compressed: ByteSource, format: ZlibFormat): AsyncGenerator<Buffer> {
   const { name, decoder, mayBePadded } = format;
-  const reader = new ByteReader(compressed);
+  const reader = new SourceReader(compressed);
   // A file of no bytes is cut short too, as it is for Hadoop.
   if (!(await reader.has(1))) throw cutShort(name);
   do {
@@ -96,7 +95,7 @@ async function* decodeStreams(compressed: ByteSource, format: ZlibFormat): Async
   } while (await reader.has(1));
 }
 
-async function skipPadding(reader: ByteReader, name: string): Promise<void> {
+async function skipPadding(reader: SourceReader, name: string): Promise<void> {
   if (!(await reader.has(1)) || reader.bytes[reader.at] !== 0) return;
   while (await reader.has(1)) {
     if (reader.take(reader.available).some((byte) => byte !== 0))
@@ -105,7 +104,7 @@ async function skipPadding(reader: ByteReader, name: string): Promise<void> {
 }
 
 /** Stops at the first bytes that the engine leaves unused. */
-async function feed(engine: Engine, reader: ByteReader): Promise<void> {
+async function feed(engine: Engine, reader: SourceReader): Promise<void> {
   do {
     const before = engine.bytesWritten;
     await write(engine, reader.bytes.subarray(reader.at));

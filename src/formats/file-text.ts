@@ -1,6 +1,5 @@
-import { type ByteSource, chunksOf, readFully } from "../base/bytes.ts";
+import { type ByteSource, chunksOf, readFully, sourceOfChunks } from "../base/bytes.ts";
 import { jobError, placed } from "../base/errors.ts";
-import { sourceOfChunks } from "../codecs/chunks.ts";
 import { codecOf } from "../codecs/codec.ts";
 import { displayed } from "../storage/location.ts";
 import type { Location } from "../storage/storage.ts";

@@ -64,7 +64,7 @@ export async function openDecoded(
   location: Location,
   start: number,
   end: number,
-  onRead: OnRead,
+  onRead: OnRead = async () => undefined,
 ): Promise<ByteSource> {
   const codec = await codecOf(location)?.load();
   const file = openRange(location, start, end, onRead);

@@ -1,8 +1,8 @@
 // A driver script that calls Hadoop by a fixed path goes past the stand-in, perhaps to production.
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { HowdahError } from "../base/errors.ts";
+import { canRun, findOnPath, isFile, readHead } from "../base/files.ts";
 import { KIB } from "../base/units.ts";
-import { canRun, findOnPath, isFile, readHead } from "../streaming/installed.ts";
 import { TOOLS, hadoopVariables } from "./hadoop-home.ts";
 import { STAND_IN, stepsOf } from "./shell-steps.ts";
 

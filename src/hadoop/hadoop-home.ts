@@ -1,7 +1,7 @@
 // A folder that looks, to scripts and clients, like an installation of Hadoop.
 import { existsSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { makeFolders } from "../base/make-folders.ts";
+import { makeFolders } from "../base/files.ts";
 import { shellQuote } from "../base/shell-quote.ts";
 import { HOME_MARKER, howdahHome } from "../config/home.ts";
 import type { Mode } from "../storage/mode.ts";

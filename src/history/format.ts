@@ -69,11 +69,3 @@ export type EntryBody =
 
 /** `atMs` counts from the job's start. */
 export type Entry = EntryBody & { readonly atMs: number };
-
-export function attemptKey({ stage, task, attempt, piece }: AttemptName): AttemptKey {
-  return `${stage[0]}_${String(task).padStart(6, "0")}_${attempt}${piece === undefined ? "" : `.${piece}`}`;
-}
-
-export function fullAttemptId(jobId: string, key: AttemptKey): string {
-  return `${jobId.replace("job", "attempt")}_${key}`;
-}

@@ -1,8 +1,8 @@
 import type { CounterList } from "../base/counters.ts";
 import type { JobEvent } from "../plan/events.ts";
 import { JobProgress } from "../plan/progress.ts";
-import type { Stage } from "../task/attempt-name.ts";
-import { type AttemptKey, type EntryBody, type Header, attemptKey } from "./format.ts";
+import { type Stage, attemptKey } from "../task/attempt-name.ts";
+import { type AttemptKey, type EntryBody, type Header } from "./format.ts";
 import { LogBudget } from "./log-budget.ts";
 import type { Secrets } from "./secrets.ts";
 import { LogWriter } from "./writer.ts";

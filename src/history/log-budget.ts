@@ -1,3 +1,4 @@
+import { sumOf } from "../base/lists.ts";
 import { KIB, MIB, plural } from "../base/units.ts";
 import type { AttemptKey } from "./format.ts";
 
@@ -53,7 +54,7 @@ export class LogBudget {
 }
 
 function lengthOf(lines: readonly string[]): number {
-  return lines.reduce((sum, line) => sum + line.length + 3, 0);
+  return sumOf(lines, (line) => line.length + 3);
 }
 
 function trim(tail: NonNullable<AttemptLog["tail"]>, most: number): void {

@@ -1,6 +1,7 @@
 // Reads the history, whose files another process may be writing or may have left half written.
 import { closeSync, fstatSync, openSync, readSync, readdirSync, writeFileSync } from "node:fs";
 import { errorCode } from "../base/errors.ts";
+import { isAlive } from "../base/process-tree.ts";
 import { KIB, MIB } from "../base/units.ts";
 import { type Entry, type Header, type JobRecord, type Standing, VERSION } from "./format.ts";
 import { JobView } from "./view.ts";
@@ -95,15 +96,6 @@ function lastStanding(log: OpenLog): Standing {
       if (standing) return standing;
     }
     if (length >= log.bytes) return { state: "RUNNING", progress: { map: 0, reduce: 0 } };
-  }
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    // Also for another user's process, which cannot be a job of this one.
-    return false;
   }
 }
 

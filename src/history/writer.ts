@@ -1,7 +1,7 @@
 import { closeSync, existsSync, futimesSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Failure } from "../base/errors.ts";
-import { makeFolders } from "../base/make-folders.ts";
+import { makeFolders } from "../base/files.ts";
 import { MIB } from "../base/units.ts";
 import { howdahHome } from "../config/home.ts";
 import type { EntryBody, Header, Standing } from "./format.ts";

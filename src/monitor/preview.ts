@@ -1,8 +1,9 @@
 import { readFully } from "../base/bytes.ts";
 import { toFailure } from "../base/errors.ts";
+import { sumOf } from "../base/lists.ts";
 import { shellQuote } from "../base/shell-quote.ts";
-import { KIB } from "../base/units.ts";
-import { codecOf } from "../codecs/codec.ts";
+import { KIB, shortened } from "../base/units.ts";
+import { openDecoded } from "../formats/text-split.ts";
 import type { JobRecord } from "../history/format.ts";
 import { listJobs, readEntries } from "../history/registry.ts";
 import {
@@ -52,8 +53,8 @@ export async function previewOf(job: JobRecord): Promise<Preview> {
     return {
       file: pathWithin(folder, first.location)!,
       files: files.length,
-      bytes: files.reduce((sum, file) => sum + file.bytes, 0),
-      lines: lines.map((line) => (line.length > LINE_LENGTH ? `${line.slice(0, LINE_LENGTH)}…` : line)),
+      bytes: sumOf(files, (file) => file.bytes),
+      lines: lines.map((line) => shortened(line, LINE_LENGTH)),
     };
   } catch (error) {
     return { note: `The output cannot be read: ${toFailure(error).message}` };
@@ -86,8 +87,7 @@ async function filesIn(folder: Location, depth: number): Promise<FileInfo[]> {
 }
 
 async function readHead({ location, bytes }: FileInfo): Promise<Buffer> {
-  await using stored = storageOf(location).open(location, 0, bytes);
-  await using decoded = (await codecOf(location)?.load())?.decode(stored);
+  await using source = await openDecoded(location, 0, bytes);
   const head = Buffer.alloc(PREVIEW_BYTES);
-  return head.subarray(0, await readFully(decoded ?? stored, () => head));
+  return head.subarray(0, await readFully(source, () => head));
 }

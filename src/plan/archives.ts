@@ -15,7 +15,7 @@ import { pipeline } from "node:stream/promises";
 import { crc32 } from "node:zlib";
 import type { ReadEntry } from "tar";
 import { HowdahError, submissionError } from "../base/errors.ts";
-import { makeFolders } from "../base/make-folders.ts";
+import { makeFolders } from "../base/files.ts";
 import { formatBytes } from "../base/units.ts";
 import { isDiskFull, writeError } from "../storage/disk-faults.ts";
 import { zipEntries } from "./zip.ts";

@@ -1,4 +1,5 @@
 import { COUNTER, type CounterName, Counters, FAILED_TASKS, SKIPPED_RECORDS } from "../base/counters.ts";
+import { sumOf } from "../base/lists.ts";
 import { MIB, formatBytes, plural } from "../base/units.ts";
 import { codecOf } from "../codecs/codec.ts";
 import { rangesOf } from "../formats/split.ts";
@@ -179,7 +180,7 @@ function matters(bytes: number, elapsedMs: number): boolean {
 
 function idleMappers({ plan, workers, mapAttempts, elapsedMs, count }: FinishedRun): string | undefined {
   const { splits } = plan.map;
-  const bytes = splits.reduce((sum, split) => sum + split.length, 0);
+  const bytes = sumOf(splits, (split) => split.length);
   if (workers < 2 || splits.length === 0 || isPreparing(plan)) return undefined;
   const largest = splits.reduce((a, b) => (b.length > a.length ? b : a));
   const codec = codecOf(largest.file);

@@ -1,5 +1,5 @@
 // The files and folders outside a task's own that a job's commands, arguments and properties lead to.
-import { isFile } from "../streaming/installed.ts";
+import { isFile } from "../base/files.ts";
 import { commandWords, pathsIn } from "../streaming/paths-in-text.ts";
 import type { StreamingSpec } from "../streaming/spec.ts";
 import type { Setting } from "./plan.ts";

@@ -1,11 +1,11 @@
 // A join that tests map_input_file against the wrong text drops a whole input, and still succeeds.
 import { COUNTER, Counters } from "../base/counters.ts";
+import { isFile, readHead } from "../base/files.ts";
 import { plural } from "../base/units.ts";
 import { splitPathList } from "../storage/glob.ts";
 import { displayed, pathWithin, resolveLocation } from "../storage/location.ts";
 import type { Location } from "../storage/storage.ts";
 import { findShipped } from "../streaming/command.ts";
-import { isFile, readHead } from "../streaming/installed.ts";
 import type { JobEvent } from "./events.ts";
 import type { Plan } from "./plan.ts";
 

@@ -1,4 +1,5 @@
 import { usageError } from "../base/errors.ts";
+import { sumOf } from "../base/lists.ts";
 import { MIB, formatCount } from "../base/units.ts";
 import { codecOf } from "../codecs/codec.ts";
 import type { Configuration } from "../config/configuration.ts";
@@ -14,6 +15,10 @@ const SLOP = 1.1;
 const MAX_SPLITS = 1_000_000;
 const MIN_SIZE = "mapreduce.input.fileinputformat.split.minsize";
 export const MAX_SIZE = "mapreduce.input.fileinputformat.split.maxsize";
+
+export function minSplitBytes(conf: Configuration): number {
+  return Math.max(conf.integer(MIN_SIZE, 1, -Infinity), 1);
+}
 
 export function isUncompressed(file: Location): boolean {
   return !codecOf(file);
@@ -38,14 +43,10 @@ export function cutFiles(
   isSplittable = textSplitRule(conf),
   smallestBytes = 1,
 ): Split[] {
-  const totalBytes = files.reduce((sum, file) => sum + file.bytes, 0);
+  const totalBytes = sumOf(files, (file) => file.bytes);
   const goalBytes = Math.floor(totalBytes / Math.max(conf.integer("mapreduce.job.maps", 1), 1));
   const blockBytes = conf.integer("fs.local.block.size", HDFS_BLOCK_BYTES, 1);
-  const splitBytes = Math.max(
-    conf.integer(MIN_SIZE, 1, -Infinity),
-    smallestBytes,
-    Math.min(goalBytes, blockBytes),
-  );
+  const splitBytes = Math.max(minSplitBytes(conf), smallestBytes, Math.min(goalBytes, blockBytes));
 
   const splits: Split[] = [];
   for (const { location: file, bytes: fileBytes } of files) {
@@ -68,7 +69,7 @@ export function warnOfUnsplitFile(
   conf: Configuration,
   warn: (text: string) => void,
 ): void {
-  const totalBytes = files.reduce((sum, file) => sum + file.bytes, 0);
+  const totalBytes = sumOf(files, (file) => file.bytes);
   const wanted = Math.max(conf.integer("mapreduce.job.maps", 1), Math.floor(totalBytes / HDFS_BLOCK_BYTES));
   if (splitCount >= wanted) return;
   const file = files.find(

@@ -1,3 +1,4 @@
+import { sumOf } from "../base/lists.ts";
 import { hadoopUser } from "../config/home.ts";
 import { splitPathList } from "../storage/glob.ts";
 import { localLocation, resolveLocation, rootOf, workingLocation } from "../storage/location.ts";
@@ -107,7 +108,7 @@ export async function planStreamingJob(
     commandEnvironment,
     launchFolder: process.cwd(),
   };
-  const inputBytes = files.reduce((sum, file) => sum + file.bytes, 0);
+  const inputBytes = sumOf(files, (file) => file.bytes);
   const reduce: ReduceStage = {
     shuffle: { ...shuffleSizes(conf, reducers, inputBytes, program.combiner !== undefined), ...keys },
     copiesWithBytesPerRecord:

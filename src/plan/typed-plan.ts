@@ -1,6 +1,7 @@
 import { dirname, join } from "node:path";
 import { SKIPPED_RECORDS } from "../base/counters.ts";
 import { usageError } from "../base/errors.ts";
+import { sumOf } from "../base/lists.ts";
 import { KIB, MIB } from "../base/units.ts";
 import type { Configuration } from "../config/configuration.ts";
 import type { Definition, Source } from "../job/definition.ts";
@@ -16,12 +17,10 @@ import { listInputs } from "./inputs.ts";
 import { type Plan, newJobId } from "./plan.ts";
 import { scratchRootOf, settingsOf } from "./settings.ts";
 import { reducerCount, shuffleSizes } from "./shuffle-settings.ts";
-import { checkSplitCount } from "./splits.ts";
+import { MAX_SIZE, checkSplitCount, minSplitBytes } from "./splits.ts";
 import { packSmallFiles } from "./typed-packs.ts";
 
 const REDUCERS = "mapreduce.job.reduces";
-const MIN_SIZE = "mapreduce.input.fileinputformat.split.minsize";
-const MAX_SIZE = "mapreduce.input.fileinputformat.split.maxsize";
 const SPLITS_WANTED = 32;
 const SAMPLE_SPLITS = 128;
 const SAMPLE_SPLIT_BYTES = 64 * KIB;
@@ -90,7 +89,7 @@ export async function planTypedJob(
 ): Promise<Plan> {
   const { definition, conf, reducers, skipBad } = request;
   const listed = [...request.files.values()].flat();
-  const inputBytes = listed.reduce((sum, file) => sum + file.bytes, 0);
+  const inputBytes = sumOf(listed, (file) => file.bytes);
   const splits = await (phase.kind === "sample" ? sampleSplits : jobSplits)(request, inputBytes);
   const partitioner: Partitioner = cuts
     ? { kind: "cuts", cuts }
@@ -136,7 +135,7 @@ function splitBytesFor(inputBytes: number, conf: Configuration): number {
       ? Math.ceil(inputBytes / maps)
       : Math.min(Math.max(Math.ceil(inputBytes / SPLITS_WANTED), 16 * MIB), 128 * MIB);
   const largest = conf.integer(MAX_SIZE, conf.integer("fs.local.block.size", Infinity, 1), 1);
-  const bytes = Math.max(conf.integer(MIN_SIZE, 1), 1, Math.min(usual, largest));
+  const bytes = Math.max(minSplitBytes(conf), Math.min(usual, largest));
   checkSplitCount(inputBytes / bytes, `Raise ${MAX_SIZE}, which is in bytes.`);
   return bytes;
 }

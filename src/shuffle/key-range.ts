@@ -1,5 +1,6 @@
 // Cuts one partition into ranges of keys, so that several tasks can merge it side by side. Each task
 // samples the same keys of the same runs, so neighbours agree on their border without talking.
+import { sumOf } from "../base/lists.ts";
 import { type Kernel, Region } from "../wasm/kernel.ts";
 import { MAX_HEADER_BYTES, boundsOf } from "../wasm/records.ts";
 import { type Mark, type Marks, RUN_START, type Run, SpillReader } from "./spill-file.ts";
@@ -48,15 +49,15 @@ export function cutKeyRange(kernel: Kernel, runs: readonly Run[], { index, of }:
       bytes: ends[at]!.bytes - starts[at]!.bytes,
     })),
     before: {
-      records: starts.reduce((sum, mark) => sum + mark.records, 0),
-      plainBytes: starts.reduce((sum, mark) => sum + mark.plainBytes, 0),
+      records: sumOf(starts, (mark) => mark.records),
+      plainBytes: sumOf(starts, (mark) => mark.plainBytes),
     },
   };
 }
 
 function sampleKeys(kernel: Kernel, runs: readonly MarkedRun[], wanted: number): Buffer[] {
   const GOLDEN_RATIO = 0.618_033_988_75;
-  const stretches = runs.reduce((sum, { marks }) => sum + marks.length - 1, 0);
+  const stretches = sumOf(runs, ({ marks }) => marks.length - 1);
   const keys = Array.from({ length: Math.min(wanted, stretches) }, (_, turn) => {
     // An even stride could fall in step with the runs, and see the same part of each.
     let stretch = wanted < stretches ? Math.floor(((turn * GOLDEN_RATIO) % 1) * stretches) : turn;

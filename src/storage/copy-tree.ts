@@ -1,6 +1,6 @@
 import { linkSync } from "node:fs";
 import { dirname } from "node:path";
-import { makeFolders } from "../base/make-folders.ts";
+import { makeFolders } from "../base/files.ts";
 import { childOf, isLocal, localPath, nameOf } from "./location.ts";
 import type { Location } from "./storage.ts";
 import { storageOf } from "./stores.ts";

@@ -1,10 +1,19 @@
 // Two stores live on the disk: the disk itself, and the embedded HDFS, which is one folder of it.
-import { lstatSync, realpathSync } from "node:fs";
-import { join, relative } from "node:path";
+import { existsSync, lstatSync, realpathSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
 import { submissionError } from "../base/errors.ts";
-import { makeFolders } from "../base/make-folders.ts";
+import { makeFolders } from "../base/files.ts";
 import { howdahHome } from "../config/home.ts";
-import { homePath, isLocal, localLocation, localPath, pathOf, rootOf } from "./location.ts";
+import {
+  homePath,
+  isEmbedded,
+  isLocal,
+  localLocation,
+  localPath,
+  pathOf,
+  pathWithin,
+  rootOf,
+} from "./location.ts";
 import type { Location } from "./storage.ts";
 
 let root: string | undefined;
@@ -64,4 +73,25 @@ export function diskPath(location: Location, use: "content" | "entry" = "content
 /** The location of a file on the disk, in the store that `neighbour` is in. */
 export function locationBeside(neighbour: Location, path: string): Location {
   return isLocal(neighbour) ? localLocation(path) : `${rootOf(neighbour)}/${relative(embeddedRoot(), path)}`;
+}
+
+/** One name for a place that links, or the embedded HDFS's folder, give several. */
+export function identity(location: Location): Location {
+  if (!isLocal(location) && !isEmbedded(location)) return location;
+  const real = (path: string): string =>
+    existsSync(path) && !path.startsWith("/dev/")
+      ? realpathSync(path)
+      : join(real(dirname(path)), basename(path));
+  return localLocation(real(diskPath(location, "entry")));
+}
+
+/** Whether following a link would lead to one of the folders that a walk has come through. */
+export function leadsBack<Step extends { readonly parent?: Step }>(
+  link: Step,
+  locationOf: (step: Step) => Location,
+): boolean {
+  const real = identity(locationOf(link));
+  for (let above = link.parent; above; above = above.parent)
+    if (pathWithin(real, identity(locationOf(above))) !== undefined) return true;
+  return false;
 }

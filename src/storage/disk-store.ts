@@ -20,7 +20,7 @@ import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import type { ByteSink } from "../base/bytes.ts";
 import { errorCode, jobError } from "../base/errors.ts";
-import { makeFolders } from "../base/make-folders.ts";
+import { exists, makeFolders } from "../base/files.ts";
 import { diskPath } from "./disk-paths.ts";
 import { flushAll } from "./local-flush.ts";
 import { localStorage } from "./local-storage.ts";
@@ -96,10 +96,6 @@ export const diskStore: Required<Omit<Storage, "checksum">> = {
     return { totalBytes: bsize * blocks, freeBytes: bsize * bavail };
   },
 };
-
-function exists(path: string): boolean {
-  return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
-}
 
 function fileSink(path: string, flags: string): ByteSink {
   const descriptor = openSync(path, flags);

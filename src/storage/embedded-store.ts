@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { makeFolders } from "../base/make-folders.ts";
+import { makeFolders } from "../base/files.ts";
 import { hadoopUser, howdahHome } from "../config/home.ts";
 import { diskPath } from "./disk-paths.ts";
 import { diskStore } from "./disk-store.ts";

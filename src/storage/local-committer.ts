@@ -1,7 +1,7 @@
 import { chmodSync, lstatSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { errorCode, jobError, submissionError, toFailure } from "../base/errors.ts";
-import { makeFolders } from "../base/make-folders.ts";
+import { errorCode, jobError, submissionError, toFailure, unfailing } from "../base/errors.ts";
+import { makeFolders, removeTree } from "../base/files.ts";
 import { MIB } from "../base/units.ts";
 import { locationBeside } from "./disk-paths.ts";
 import { BackgroundFlusher, flushAll } from "./local-flush.ts";
@@ -11,9 +11,7 @@ import {
   STAGING_PREFIX,
   clearStaging,
   makeOwnedFolder,
-  removeTree,
   restoreReplaced,
-  unfailing,
 } from "./local-leftovers.ts";
 import { checkLocalOutput, outputTarget } from "./local-output-check.ts";
 import { displayed } from "./location.ts";

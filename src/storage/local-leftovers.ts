@@ -1,9 +1,10 @@
 // A run's temporary folders carry their owner in their names, so that a later run can tell which were
 // left by a process that was killed.
-import { existsSync, lstatSync, mkdtempSync, readdirSync, readlinkSync, renameSync, rmSync } from "node:fs";
+import { existsSync, lstatSync, mkdtempSync, readdirSync, readlinkSync, renameSync } from "node:fs";
 import { hostname, tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import { makeFolders } from "../base/make-folders.ts";
+import { unfailing } from "../base/errors.ts";
+import { exists, makeFolders, removeTree } from "../base/files.ts";
 import { isAlive } from "../base/process-tree.ts";
 import { DAY_MS } from "../base/units.ts";
 
@@ -103,22 +104,4 @@ export function restoreReplaced(staging: string): void {
   const replaced = join(staging, REPLACED);
   if (!exists(replaced) || !exists(join(staging, STAGED))) return;
   for (const name of readdirSync(replaced)) renameSync(join(replaced, name), join(dirname(staging), name));
-}
-
-/** Unlike `existsSync`, it does not take a failure to look for an answer. */
-function exists(path: string): boolean {
-  return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
-}
-
-export function removeTree(path: string): void {
-  rmSync(path, { recursive: true, force: true, maxRetries: 3 });
-}
-
-/** For tidying up, which must not fail a job: what it leaves, a later run clears. */
-export function unfailing<Result>(tidy: () => Result): Result | undefined {
-  try {
-    return tidy();
-  } catch {
-    return undefined;
-  }
 }

@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, lstatSync, readdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { errorCode } from "../base/errors.ts";
-import { makeFolders } from "../base/make-folders.ts";
+import { makeFolders } from "../base/files.ts";
 import { MIB } from "../base/units.ts";
 import { diskPath } from "./disk-paths.ts";
 import { LocalCommitter } from "./local-committer.ts";

@@ -1,5 +1,5 @@
 // Mistakes that give a wrong result and no error, told from the first lines that a script reads or prints.
-import { KIB } from "../base/units.ts";
+import { KIB, shortened } from "../base/units.ts";
 import type { Lines } from "../formats/lines.ts";
 import { signatureOf } from "../formats/signatures.ts";
 import { displayed } from "../storage/location.ts";
@@ -166,5 +166,5 @@ function setting(name: string, mark: string): string {
 }
 
 function shown(line: string): string {
-  return JSON.stringify(line.length > SHOWN_LENGTH ? `${line.slice(0, SHOWN_LENGTH)}...` : line);
+  return JSON.stringify(shortened(line, SHOWN_LENGTH));
 }

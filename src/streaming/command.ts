@@ -1,9 +1,9 @@
 // Finds what a -mapper, -combiner or -reducer command runs, and the local files that it needs.
 import { basename, isAbsolute, normalize, resolve } from "node:path";
 import { usageError } from "../base/errors.ts";
+import { findOnPath, isFile } from "../base/files.ts";
 import { shellQuote } from "../base/shell-quote.ts";
 import type { ShippedFile } from "../task/work-folder.ts";
-import { findOnPath, isFile } from "./installed.ts";
 import { type Argv, type Executable, checkShellScript, isShell, launchWords } from "./interpreter.ts";
 import { hintForMissing } from "./not-found.ts";
 import type { Role } from "./spec.ts";

@@ -3,15 +3,15 @@ import { statSync } from "node:fs";
 import { constants } from "node:os";
 import { basename, isAbsolute, join, normalize } from "node:path";
 import { HowdahError } from "../base/errors.ts";
+import { canRun, isFile } from "../base/files.ts";
 import { shellQuote } from "../base/shell-quote.ts";
-import { formatCount, plural } from "../base/units.ts";
+import { formatCount, plural, shortened } from "../base/units.ts";
 import { codecOf } from "../codecs/codec.ts";
 import { displayed, isEmbedded, isLocal } from "../storage/location.ts";
 import type { Split } from "../formats/split.ts";
 import { knownCauses } from "./causes.ts";
 import { type Culprit, findCulprit } from "./culprit.ts";
 import type { Fed } from "./feed.ts";
-import { canRun, isFile } from "./installed.ts";
 import type { Exit, ScriptRun } from "./run-script.ts";
 
 const SHOWN_LENGTH = 200;
@@ -43,14 +43,10 @@ export function explainFailure(run: ScriptRun, exit: Exit, fed: Fed, log: readon
     kind: "job",
     message: `The ${script.role} ${shellQuote(script.command)} ${describeExit(exit)}.`,
     place: script.role === "mapper" ? placeInInput(run, fed, culprit) : placeInShuffle(run, fed),
-    record: culprit?.text === undefined ? undefined : shortened(culprit.text),
+    record: culprit?.text === undefined ? undefined : shortened(culprit.text, SHOWN_LENGTH),
     log,
     hints: [...causes, ...headerHint(run, fed, culprit), ...reproduction(run, fed)],
   });
-}
-
-function shortened(line: string): string {
-  return line.length > SHOWN_LENGTH ? `${line.slice(0, SHOWN_LENGTH)}...` : line;
 }
 
 function describeExit(exit: Exit): string {

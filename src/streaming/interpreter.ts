@@ -2,8 +2,9 @@
 import { existsSync } from "node:fs";
 import { basename, delimiter, isAbsolute, normalize } from "node:path";
 import { usageError } from "../base/errors.ts";
+import { canRun, findOnPath, readHead } from "../base/files.ts";
 import { shellQuote } from "../base/shell-quote.ts";
-import { canRun, describeAlternatives, findOnPath, readHead } from "./installed.ts";
+import { describeAlternatives } from "./installed.ts";
 import type { Role } from "./spec.ts";
 
 const HEAD_BYTES = 1024;

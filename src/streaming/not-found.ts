@@ -1,9 +1,10 @@
 // What to do about a command whose program is nowhere.
 import { readdirSync, statSync } from "node:fs";
 import { basename, join, normalize } from "node:path";
+import { isFile } from "../base/files.ts";
 import { shellQuote } from "../base/shell-quote.ts";
 import type { ShippedFile } from "../task/work-folder.ts";
-import { describeAlternatives, isFile } from "./installed.ts";
+import { describeAlternatives } from "./installed.ts";
 import type { Role } from "./spec.ts";
 
 /** First words that only a shell understands. Some vendors' Hadoops give every command to one. */

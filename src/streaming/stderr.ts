@@ -1,5 +1,6 @@
 import type { Readable } from "node:stream";
 import type { Counters } from "../base/counters.ts";
+import { shortened } from "../base/units.ts";
 import type { TaskContext } from "../task/program.ts";
 
 const TAIL_LINES = 30;
@@ -42,9 +43,7 @@ export async function readStderr(
     await take(lines);
   }
   if (unfinished) await take([unfinished.replace(/\r$/, "")]);
-  return tail.map((line) =>
-    line.length > TAIL_LINE_LENGTH ? `${line.slice(0, TAIL_LINE_LENGTH)}...` : line,
-  );
+  return tail.map((line) => shortened(line, TAIL_LINE_LENGTH));
 }
 
 /** Takes `GROUP,NAME,AMOUNT` as Hadoop's PipeMapRed does, and says whether it was well formed. */

@@ -10,16 +10,25 @@ export interface AttemptName {
   readonly attempt: number;
 }
 
-function taskSuffix({ jobId, stage, task }: AttemptName): string {
-  return `${jobId.replace(/^job_/, "")}_${stage[0]}_${String(task).padStart(6, "0")}`;
+function taskKey({ stage, task }: AttemptName): string {
+  return `${stage[0]}_${String(task).padStart(6, "0")}`;
 }
 
-export function taskId(name: AttemptName): string {
-  return `task_${taskSuffix(name)}`;
+/** Names an attempt within its job, as in `m_000003_0`. */
+export function attemptKey(name: AttemptName): string {
+  return `${taskKey(name)}_${name.attempt}${name.piece === undefined ? "" : `.${name.piece}`}`;
+}
+
+export function fullAttemptId(jobId: string, key: string): string {
+  return `attempt_${jobId.replace(/^job_/, "")}_${key}`;
 }
 
 export function attemptId(name: AttemptName): string {
-  return `attempt_${taskSuffix(name)}_${name.attempt}${name.piece === undefined ? "" : `.${name.piece}`}`;
+  return fullAttemptId(name.jobId, attemptKey(name));
+}
+
+export function taskId(name: AttemptName): string {
+  return `task_${name.jobId.replace(/^job_/, "")}_${taskKey(name)}`;
 }
 
 export function partName({ task }: AttemptName): string {

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { ByteSink } from "../base/bytes.ts";
 import { COUNTER, type CounterList, Counters } from "../base/counters.ts";
+import { sumOf } from "../base/lists.ts";
 import type { Split } from "../formats/split.ts";
 import { type RangeNumber, cutKeyRange } from "../shuffle/key-range.ts";
 import { type MapOutput, writeMapOutput } from "../shuffle/map-output.ts";
@@ -84,7 +85,7 @@ export async function runTask(
     const { folder, bytesPerRecord } = input.range;
     const { runs, before } = cutKeyRange(kernel, input.runs, input.range);
     const offset = before.plainBytes + before.records * bytesPerRecord;
-    const bytes = runs.reduce((sum, run) => sum + run.bytes, 0);
+    const bytes = sumOf(runs, (run) => run.bytes);
     const createPart = (): ByteSink => create(folder, partName(attempt), { offset, bytes });
     await program.reduce(await merged(runs), { ...context, createPart });
   } else if (input.stage === "reduce") {

@@ -14,7 +14,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { usageError } from "../base/errors.ts";
-import { makeFolders } from "../base/make-folders.ts";
+import { makeFolders } from "../base/files.ts";
 
 export interface ShippedFile {
   /** An absolute path, to a file or a folder. */

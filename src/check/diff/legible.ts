@@ -1,5 +1,6 @@
 // Writes records so that two which differ never look alike.
 import { isUtf8 } from "node:buffer";
+import { shortened } from "../../base/units.ts";
 
 const SHOWN_LENGTH = 500;
 /** Of a long record, this much is shown at its start, and again before its first difference. */
@@ -43,12 +44,11 @@ export function apartFrom(others: readonly string[]): (text: string) => string {
   const looks = new Set(others.map(lookOf));
   const spelledOthers = others.map(spelledOut);
   return (text) =>
-    looks.has(lookOf(text)) ? shortened(spelledOut(text), spelledOthers) : shortened(text, others);
+    looks.has(lookOf(text)) ? excerpt(spelledOut(text), spelledOthers) : excerpt(text, others);
 }
 
-function shortened(text: string, others: readonly string[]): string {
-  const cut = (rest: string): string =>
-    rest.length > SHOWN_LENGTH ? `${rest.slice(0, SHOWN_LENGTH)}...` : rest;
+function excerpt(text: string, others: readonly string[]): string {
+  const cut = (rest: string): string => shortened(rest, SHOWN_LENGTH);
   if (text.length < SHOWN_LENGTH) return text;
   const shared = others.reduce((most, other) => Math.max(most, sharedLength(text, other)), 0);
   if (shared < SHOWN_LENGTH) return cut(text);

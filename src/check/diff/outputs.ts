@@ -1,10 +1,9 @@
 // Compares two outputs as multisets of lines, by sorting each on disk.
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { type ByteSource, chunksOf } from "../../base/bytes.ts";
+import { type ByteSource, chunksOf, sourceOfChunks } from "../../base/bytes.ts";
 import { COUNTER, Counters } from "../../base/counters.ts";
 import { MIB } from "../../base/units.ts";
-import { sourceOfChunks } from "../../codecs/chunks.ts";
 import { openAsText } from "../../formats/file-text.ts";
 import { readPrintedLines } from "../../formats/lines.ts";
 import { parseLines } from "../../formats/text-records.ts";

@@ -1,6 +1,6 @@
+import { groupBy, sumOf } from "../../base/lists.ts";
 import { MIB, plural } from "../../base/units.ts";
 import { displayed } from "../../storage/location.ts";
-import { groupBy, sumOf } from "../lists.ts";
 import type { Outcome } from "../run/lab.ts";
 import { countOf } from "../run/records.ts";
 import { type Sample, sideOf, takeSample } from "../sample.ts";

@@ -1,5 +1,5 @@
+import { groupBy, sumOf } from "../../base/lists.ts";
 import { KIB, MIB, formatBytes } from "../../base/units.ts";
-import { groupBy, sumOf } from "../lists.ts";
 import type { Outcome } from "../run/lab.ts";
 import { sizeOf, takeSample, thinned } from "../sample.ts";
 import { type Piece, bytesOf } from "../subject.ts";

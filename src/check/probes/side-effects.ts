@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { unfailing } from "../../base/errors.ts";
 import { statOf } from "../sources.ts";
 import { mentionsOf, outsidePathOf } from "./named-paths.ts";
 import type { Baseline, ProbeResult, Suspicion } from "./probe.ts";
@@ -121,9 +122,7 @@ function isShared(folder: string): boolean {
 }
 
 function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder).filter((name) => !/^(\.git|node_modules|__pycache__)$/.test(name));
-  } catch {
-    return []; // It is gone, or not ours to read.
-  }
+  return (unfailing(() => readdirSync(folder)) ?? []).filter(
+    (name) => !/^(\.git|node_modules|__pycache__)$/.test(name),
+  );
 }

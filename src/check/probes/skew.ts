@@ -1,6 +1,6 @@
+import { groupBy, sumOf } from "../../base/lists.ts";
 import { formatBytes, plural } from "../../base/units.ts";
 import { type HotKey, keyInSentence } from "../../shuffle/hot-keys.ts";
-import { groupBy, sumOf } from "../lists.ts";
 import type { Outcome } from "../run/lab.ts";
 import { countOf, identityOf, listOf, textOf } from "../run/records.ts";
 import { sizeOf, takeSample } from "../sample.ts";

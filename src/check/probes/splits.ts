@@ -1,6 +1,6 @@
+import { groupBy } from "../../base/lists.ts";
 import { plural } from "../../base/units.ts";
 import { contrast, firstContrast } from "../contrast.ts";
-import { groupBy } from "../lists.ts";
 import { type Random, seeded } from "../random.ts";
 import { slicesOf } from "../run/schedule.ts";
 import { sideOf } from "../sample.ts";

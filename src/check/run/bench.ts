@@ -1,8 +1,9 @@
 // Runs single attempts of a job's tasks in this process, each in a private folder.
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { type ByteSink, readAll } from "../../base/bytes.ts";
 import { Counters } from "../../base/counters.ts";
+import { filesIn } from "../../base/files.ts";
 import { openAsText } from "../../formats/file-text.ts";
 import { newJobId } from "../../plan/plan.ts";
 import { usableCores } from "../../runners/local/machine.ts";
@@ -158,9 +159,8 @@ export class Bench {
   /** A record in a subfolder starts with that folder's name. A file's own name follows the schedule. */
   async #readOutput(output: string, isPlainText: boolean): Promise<string[]> {
     let records: string[] = [];
-    const entries = existsSync(output) ? readdirSync(output, { recursive: true, withFileTypes: true }) : [];
-    for (const entry of entries.filter((each) => each.isFile())) {
-      const path = join(entry.parentPath, entry.name);
+    for (const [name] of filesIn(output).filter(([, stats]) => stats.isFile())) {
+      const path = join(output, name);
       const subfolder = relative(output, dirname(path));
       if (/^[_.]/.test(subfolder) || /^[_.]/.test(basename(path))) continue;
       const file = localLocation(path);

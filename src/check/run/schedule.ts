@@ -1,7 +1,7 @@
+import { chunked, groupBy } from "../../base/lists.ts";
 import type { Partitioner } from "../../shuffle/partitioner.ts";
 import type { ShippedFile } from "../../task/work-folder.ts";
 import { boundsOf } from "../../wasm/records.ts";
-import { chunked, groupBy } from "../lists.ts";
 import { seeded, shuffled } from "../random.ts";
 import type { Piece, Slice } from "../subject.ts";
 import { identityOf, listOf } from "./records.ts";

@@ -1,7 +1,7 @@
 import type { ByteSource } from "../../base/bytes.ts";
 import { type HowdahError, jobError } from "../../base/errors.ts";
+import { SourceReader } from "../../base/source-reader.ts";
 import { KIB, MIB } from "../../base/units.ts";
-import { ByteReader } from "../../codecs/byte-reader.ts";
 import { CODECS, type Codec } from "../../codecs/codec.ts";
 import { cutShort } from "../../codecs/errors.ts";
 import { bytesOf, toByteText } from "../byte-text.ts";
@@ -41,13 +41,13 @@ export function damagedFile(reason: string): HowdahError {
   );
 }
 
-export async function takeBytes(reader: ByteReader, count: number): Promise<Buffer> {
+export async function takeBytes(reader: SourceReader, count: number): Promise<Buffer> {
   if (!(await reader.has(count))) throw cutShort("SequenceFile");
   return reader.take(count);
 }
 
 /** A VInt from 0 to `max`. */
-export async function takeSize(reader: ByteReader, max: number): Promise<number> {
+export async function takeSize(reader: SourceReader, max: number): Promise<number> {
   await reader.has(MAX_VINT_BYTES);
   const size = readVInt(await takeBytes(reader, vintBytes(reader.bytes[reader.at] ?? 0)), 0);
   if (size < 0 || size > max) throw damagedFile(`a length of ${size} is outside the range of 0 to ${max}`);
@@ -56,7 +56,7 @@ export async function takeSize(reader: ByteReader, max: number): Promise<number>
 
 /** Reads from the start of a file, and may read past the header. */
 export async function readHeader(source: ByteSource): Promise<SequenceHeader> {
-  const reader = new ByteReader(source, 0, 4 * KIB);
+  const reader = new SourceReader(source, 0, 4 * KIB);
   if (!(await reader.has(MAGIC.length)) || !reader.take(MAGIC.length).equals(MAGIC)) {
     throw jobError(
       "The file is not a SequenceFile: it does not start with SEQ.",

@@ -1,6 +1,6 @@
 import type { ByteSource } from "../../base/bytes.ts";
+import { SourceReader } from "../../base/source-reader.ts";
 import { MIB } from "../../base/units.ts";
-import { ByteReader } from "../../codecs/byte-reader.ts";
 import type { Codec } from "../../codecs/codec.ts";
 import { cutShort } from "../../codecs/errors.ts";
 import { MAX_RECORD_BYTES } from "../../wasm/records.ts";
@@ -27,7 +27,7 @@ export async function* readRecords(
 ): AsyncGenerator<RawBatch> {
   const codec = await loadCodec(header);
   const escape = syncEscape(Buffer.from(header.sync, "hex"));
-  const reader = new ByteReader(source, start);
+  const reader = new SourceReader(source, start);
   await takeBytes(reader, Math.max(header.bytes - start, 0));
   if (start > 0 && !(await skipTo(reader, escape, end))) return;
   const isBlocked = header.compression?.type === "block";
@@ -50,7 +50,7 @@ export async function* readRecords(
 }
 
 /** False if no marker starts before `end`. */
-async function skipTo(reader: ByteReader, escape: Buffer, end: number): Promise<boolean> {
+async function skipTo(reader: SourceReader, escape: Buffer, end: number): Promise<boolean> {
   while (reader.position < end && (await reader.has(escape.length))) {
     const found = reader.bytes.indexOf(escape, reader.at);
     reader.at = found >= 0 ? found : reader.bytes.length - escape.length + 1;
@@ -59,7 +59,7 @@ async function skipTo(reader: ByteReader, escape: Buffer, end: number): Promise<
   return false;
 }
 
-function checkLengths({ bytes, at, position }: ByteReader): void {
+function checkLengths({ bytes, at, position }: SourceReader): void {
   const length = bytes.readUInt32BE(at);
   if (length > MAX_RECORD_BYTES || bytes.readUInt32BE(at + 4) > length) {
     throw damagedFile(
@@ -69,7 +69,7 @@ function checkLengths({ bytes, at, position }: ByteReader): void {
 }
 
 /** The whole records at hand, up to the next sync marker. */
-function takeRecords(reader: ByteReader, codec: Codec | undefined): RawBatch {
+function takeRecords(reader: SourceReader, codec: Codec | undefined): RawBatch {
   const { bytes } = reader;
   const bounds: number[] = [];
   const values: Buffer[] = [];
@@ -93,7 +93,7 @@ function takeRecords(reader: ByteReader, codec: Codec | undefined): RawBatch {
   return new RawBatch(bytes, codec ? Buffer.concat(values) : bytes, bounds);
 }
 
-async function* readBlock(reader: ByteReader, codec: Codec): AsyncGenerator<RawBatch> {
+async function* readBlock(reader: SourceReader, codec: Codec): AsyncGenerator<RawBatch> {
   const { position } = reader;
   const mismatch = (): Error =>
     damagedFile(`the lengths in the block at byte ${position} do not fit its records`);

@@ -2,6 +2,7 @@
 import { setImmediate } from "node:timers/promises";
 import { HowdahError, type Failure, submissionError, toFailure } from "../../base/errors.ts";
 import { inParallel } from "../../base/parallel.ts";
+import { identity, leadsBack } from "../../storage/disk-paths.ts";
 import {
   childOf,
   displayed,
@@ -14,7 +15,6 @@ import {
 } from "../../storage/location.ts";
 import type { FileInfo, Location, Storage } from "../../storage/storage.ts";
 import { loadStorage } from "../../storage/stores.ts";
-import { identity } from "../fs/destination.ts";
 import { isChecksumFile } from "../fs/session.ts";
 import type { CopyRequest } from "./options.ts";
 import { findSources, seenFromTarget } from "./sources.ts";
@@ -171,7 +171,7 @@ class Planner {
   async #children(parent: Entry): Promise<Entry[]> {
     const { location } = parent.info;
     try {
-      if (parent.info.isLink && leadsBack(parent))
+      if (parent.info.isLink && leadsBack(parent, ({ info }) => info.location))
         throw submissionError(`${displayed(location)} is a link to a folder above it.`);
       const listing = await (await loadStorage(location, this.#request.sourceSettings)).list(location);
       return listing.filter((info) => !isChecksumFile(info.location)).map((info) => ({ info, parent }));
@@ -190,13 +190,6 @@ class Planner {
         hints: [...(failure.hints ?? []), "Add -i to copy everything else."],
       });
   }
-}
-
-function leadsBack(link: Entry): boolean {
-  const real = identity(link.info.location);
-  for (let above = link.parent; above; above = above.parent)
-    if (pathWithin(real, identity(above.info.location)) !== undefined) return true;
-  return false;
 }
 
 /** Refuses a plan that would write into a source, or delete one. */

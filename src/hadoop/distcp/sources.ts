@@ -1,6 +1,7 @@
 import { readAll } from "../../base/bytes.ts";
 import { submissionError } from "../../base/errors.ts";
 import { inParallel } from "../../base/parallel.ts";
+import { identity } from "../../storage/disk-paths.ts";
 import { glob } from "../../storage/glob.ts";
 import {
   displayed,
@@ -12,7 +13,6 @@ import {
 } from "../../storage/location.ts";
 import type { FileInfo, Location } from "../../storage/storage.ts";
 import { loadStorage } from "../../storage/stores.ts";
-import { identity } from "../fs/destination.ts";
 import { isChecksumFile } from "../fs/session.ts";
 import type { CopyRequest } from "./options.ts";
 

@@ -3,6 +3,7 @@ import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import type { ByteSink } from "../../base/bytes.ts";
 import { errorCode } from "../../base/errors.ts";
+import { identity } from "../../storage/disk-paths.ts";
 import { unfinishedName } from "../../storage/disk-store.ts";
 import { hasWildcard } from "../../storage/glob.ts";
 import {
@@ -15,7 +16,7 @@ import {
   storeName,
 } from "../../storage/location.ts";
 import type { WriteOptions } from "../../storage/storage.ts";
-import { checkParent, eachTarget, identity, takeDestination } from "./destination.ts";
+import { checkParent, eachTarget, takeDestination } from "./destination.ts";
 import { type Content, contentOf, drained, standardInput } from "./read.ts";
 import {
   BadUsage,

@@ -1,5 +1,6 @@
 // The commands that tell of files without reading them.
-import { accessSync, constants } from "node:fs";
+import { constants } from "node:fs";
+import { isPermitted } from "../../base/files.ts";
 import { MIB } from "../../base/units.ts";
 import { diskPath } from "../../storage/disk-paths.ts";
 import { nameMatcher } from "../../storage/glob.ts";
@@ -201,12 +202,7 @@ export const stat: Command = {
 
 function allows(info: FileInfo, access: number): boolean {
   if (!isLocal(info.location) && !isEmbedded(info.location)) return ((modeOf(info) >> 6) & access) !== 0;
-  try {
-    accessSync(diskPath(info.location), access);
-    return true;
-  } catch {
-    return false;
-  }
+  return isPermitted(diskPath(info.location), access);
 }
 
 const TESTS: Readonly<Record<string, (info: FileInfo) => boolean>> = {

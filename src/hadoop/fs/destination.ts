@@ -1,9 +1,6 @@
 // Hadoop's rules for `SOURCE... DESTINATION`, from its CommandWithDestination.
-import { existsSync, realpathSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { diskPath } from "../../storage/disk-paths.ts";
-import { isEmbedded, isLocal, localLocation, nameOf, parentOf, pathWithin } from "../../storage/location.ts";
-import type { Location } from "../../storage/storage.ts";
+import { identity } from "../../storage/disk-paths.ts";
+import { nameOf, parentOf, pathWithin } from "../../storage/location.ts";
 import { type Found, type Item, type Session, isFolder, itemBelow, pathError } from "./session.ts";
 
 /** Takes the last operand. With only one, the destination is the working folder. */
@@ -48,14 +45,4 @@ export async function eachTarget(
       await work(source, target);
     });
   }
-}
-
-/** One name for a place that links, or the embedded HDFS's folder, give several. */
-export function identity(location: Location): Location {
-  if (!isLocal(location) && !isEmbedded(location)) return location;
-  const real = (path: string): string =>
-    existsSync(path) && !path.startsWith("/dev/")
-      ? realpathSync(path)
-      : join(real(dirname(path)), basename(path));
-  return localLocation(real(diskPath(location, "entry")));
 }

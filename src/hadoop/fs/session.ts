@@ -1,17 +1,16 @@
 // What every command of the file shell shares: operands, walks, output and Hadoop's way with errors.
-import { realpathSync } from "node:fs";
 import { posix } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { HowdahError, errorCode, failureLines, toFailure } from "../../base/errors.ts";
 import { writeStderr } from "../../base/stdio.ts";
 import type { Configuration } from "../../config/configuration.ts";
+import { leadsBack } from "../../storage/disk-paths.ts";
 import { escapeGlob, glob, hasWildcard } from "../../storage/glob.ts";
 import {
   childOf,
   hasScheme,
   isLocal,
   localLocation,
-  localPath,
   nameOf,
   pathOf,
   pathWithin,
@@ -211,7 +210,7 @@ export class Session {
   }
 
   async children(folder: Item): Promise<Found[]> {
-    if (folder.info?.isLink && leadsBack(folder))
+    if (folder.info?.isLink && leadsBack(folder, ({ location }) => location))
       throw pathError(folder.shown, "Is a link to a folder above it");
     await this.pause();
     return (await folder.storage.list(folder.location))
@@ -256,13 +255,6 @@ function shownAs(pattern: string, location: Location): string {
   return /^[^:]+:\/\/[^/]/.test(pattern) && !isLocal(location)
     ? rootOf(location) + path
     : `${scheme}://${path}`;
-}
-
-function leadsBack(link: Item): boolean {
-  const real = ({ location }: Item): Location => localLocation(realpathSync(localPath(location)));
-  for (let above = link.parent; above; above = above.parent)
-    if (pathWithin(real(link), real(above)) !== undefined) return true;
-  return false;
 }
 
 /** Inside a task, the job's output folder stands for the attempt's own, which is published with the job. */

@@ -1,7 +1,7 @@
 import { chunksOf } from "../../base/bytes.ts";
 import { SKIPPED_RECORDS } from "../../base/counters.ts";
 import { HowdahError, errorCode } from "../../base/errors.ts";
-import { MIB, formatCount, plural } from "../../base/units.ts";
+import { MIB, formatCount, plural, shortened } from "../../base/units.ts";
 import { storageOf } from "../../storage/stores.ts";
 import { BrokenQuote } from "../formats/csv-text.ts";
 import type { Cursor } from "../formats/format.ts";
@@ -75,7 +75,7 @@ export function badRecordHandler(
     throw new HowdahError({
       ...failure,
       place: `${split.shown}, ${line === undefined ? `byte ${formatCount(cursor.offset())}` : `line ${line}`}`,
-      record: text.length > SHOWN_LENGTH ? `${text.slice(0, SHOWN_LENGTH)}...` : text,
+      record: shortened(text, SHOWN_LENGTH),
       hints: [...(failure.hints ?? []), ...(rows > 1 ? [swallowed] : []), ...(isSkippable ? [next] : [])],
     });
   };

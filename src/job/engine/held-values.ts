@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { ByteWriter } from "../../base/byte-writer.ts";
+import { sumOf } from "../../base/lists.ts";
 import { MIB } from "../../base/units.ts";
 import { LocalFile } from "../../storage/local-file.ts";
 import { ByteReader } from "../types/byte-reader.ts";
@@ -58,7 +59,7 @@ export class HeldValues implements Disposable {
     this.file ??= new LocalFile(this.path, "w+");
     this.file.write(
       tail.written(),
-      this.chunks.reduce((sum, bytes) => sum + bytes, 0),
+      sumOf(this.chunks, (bytes) => bytes),
     );
     this.chunks.push(tail.position);
     tail.position = 0;

@@ -4,7 +4,7 @@ import { ByteWriter } from "../../base/byte-writer.ts";
 import { chunksOf } from "../../base/bytes.ts";
 import { COUNTER } from "../../base/counters.ts";
 import { jobError } from "../../base/errors.ts";
-import { makeFolders } from "../../base/make-folders.ts";
+import { makeFolders } from "../../base/files.ts";
 import { KIB, MIB } from "../../base/units.ts";
 import { codecOf } from "../../codecs/codec.ts";
 import { writeError } from "../../storage/disk-faults.ts";

@@ -1,4 +1,5 @@
 // A total order is cut at keys from a sample, which a small job of its own takes first.
+import { sumOf } from "../../base/lists.ts";
 import type { Kernel } from "../../wasm/kernel.ts";
 import { type RecordStream, boundsOf } from "../../wasm/records.ts";
 
@@ -38,7 +39,7 @@ export async function sampleGroups(kernel: Kernel, input: RecordStream): Promise
 export function chooseCuts(samples: readonly Sample[], partitions: number): string[] {
   const weighted = samples.flatMap(({ weight, keys }) => keys.map((key) => ({ key, weight })));
   weighted.sort((a, b) => Number(a.key > b.key) - Number(a.key < b.key));
-  const share = weighted.reduce((sum, { weight }) => sum + weight, 0) / partitions;
+  const share = sumOf(weighted, ({ weight }) => weight) / partitions;
   const cuts: string[] = [];
   let passed = 0;
   for (const { key, weight } of weighted) {

@@ -1,7 +1,6 @@
 import { TextDecoder } from "node:util";
-import { type ByteSource, chunksOf } from "../../base/bytes.ts";
+import { type ByteSource, chunksOf, sourceOfChunks } from "../../base/bytes.ts";
 import { type HowdahError, jobError, usageError } from "../../base/errors.ts";
-import { sourceOfChunks } from "../../codecs/chunks.ts";
 import { signatureOf } from "../../formats/signatures.ts";
 
 export interface TextOptions {

@@ -1,6 +1,5 @@
-import { codecOf } from "../../codecs/codec.ts";
+import { openDecoded } from "../../formats/text-split.ts";
 import type { FileInfo } from "../../storage/storage.ts";
-import { storageOf } from "../../storage/stores.ts";
 import type { Context } from "../context.ts";
 import type { Cursor, InputFormat } from "./format.ts";
 
@@ -8,9 +7,8 @@ import type { Cursor, InputFormat } from "./format.ts";
 export async function* readPart<R>(reader: InputFormat<R>, part: FileInfo): AsyncGenerator<Cursor<R>> {
   const { location, bytes } = part;
   for (const split of await reader.cut(part, Math.max(bytes, 1))) {
-    await using stored = storageOf(location).open(location, split.start, split.start + split.length);
-    await using decoded = (await codecOf(location)?.load())?.decode(stored);
+    await using source = await openDecoded(location, split.start, split.start + split.length);
     // No output's own reader calls user code, so none needs a context.
-    yield* reader.read(decoded ?? stored, split, {} as Context);
+    yield* reader.read(source, split, {} as Context);
   }
 }

@@ -4,8 +4,8 @@
 import { ByteWriter } from "../../base/byte-writer.ts";
 import type { ByteSource } from "../../base/bytes.ts";
 import { type HowdahError, jobError, placed, usageError } from "../../base/errors.ts";
+import { SourceReader } from "../../base/source-reader.ts";
 import { KIB, MIB, formatCount } from "../../base/units.ts";
-import { ByteReader as SourceReader } from "../../codecs/byte-reader.ts";
 import { displayed } from "../../storage/location.ts";
 import { MAX_RECORD_BYTES } from "../../wasm/records.ts";
 import { ByteReader } from "../types/byte-reader.ts";

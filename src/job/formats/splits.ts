@@ -25,7 +25,7 @@ export function isCompressed(file: FileInfo): boolean {
 
 /** A whole file, decoded if its name has a codec's extension. */
 export function openDecoded(file: FileInfo): Promise<ByteSource> {
-  return openDecodedRange(file.location, 0, file.bytes, async () => undefined);
+  return openDecodedRange(file.location, 0, file.bytes);
 }
 
 /** A place in a file that can be recognised without reading what comes before it. */

@@ -1,7 +1,6 @@
-import { readFully } from "../../base/bytes.ts";
+import { readFully, sourceOfChunks } from "../../base/bytes.ts";
 import { HowdahError, jobError } from "../../base/errors.ts";
 import { MIB } from "../../base/units.ts";
-import { sourceOfChunks } from "../../codecs/chunks.ts";
 import { displayed } from "../../storage/location.ts";
 import type { FileInfo } from "../../storage/storage.ts";
 import { looseName } from "../types/loose-name.ts";

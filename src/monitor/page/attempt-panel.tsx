@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { formatBytes, formatCount, plural } from "../../base/units.ts";
-import { fullAttemptId } from "../../history/format.ts";
 import { durationOf } from "../../history/insight.ts";
 import type { AttemptView, JobView } from "../../history/view.ts";
+import { fullAttemptId } from "../../task/attempt-name.ts";
 import { type LogUpdate, PATHS } from "../api.ts";
 import { Badge, Command, CounterTable, Facts, FailureNote } from "./parts.tsx";
 import { linkTo } from "./route.ts";

@@ -1,7 +1,7 @@
-import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { CounterList } from "../../base/counters.ts";
 import { HowdahError, toFailure } from "../../base/errors.ts";
+import { filesIn } from "../../base/files.ts";
 import { plural } from "../../base/units.ts";
 import type { AttemptView, JobView } from "../../history/view.ts";
 import type { Plan, ProgramSpec } from "../../plan/plan.ts";
@@ -59,9 +59,8 @@ export async function replay(request: ReplayRequest): Promise<Replayed | undefin
   });
   const shown = mapOutput ? await renderMapOutput(solo, plan, mapOutput, request.folder) : folder;
   const output = join(shown, "output");
-  const names = existsSync(output) ? readdirSync(output, { recursive: true, withFileTypes: true }) : [];
-  const files = names.filter((entry) => entry.isFile()).map((entry) => join(entry.parentPath, entry.name));
-  return { counters, files: files.toSorted() };
+  const files = filesIn(output).flatMap(([name, stats]) => (stats.isFile() ? join(output, name) : []));
+  return { counters, files };
 }
 
 /** The spills are long gone, so every map runs again, under the number of the attempt that counted. */

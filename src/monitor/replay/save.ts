@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Failure, toFailure, usageError } from "../../base/errors.ts";
-import { makeFolders } from "../../base/make-folders.ts";
+import { makeFolders } from "../../base/files.ts";
 import { shellQuote } from "../../base/shell-quote.ts";
 import { isDecisive } from "../../history/setup.ts";
 import type { AttemptView } from "../../history/view.ts";

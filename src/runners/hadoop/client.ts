@@ -1,10 +1,11 @@
 // Finds the user's own Hadoop: its command, its Streaming jar and its site files.
 import { spawnSync } from "node:child_process";
-import { accessSync, constants, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { constants, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { submissionError } from "../../base/errors.ts";
+import { ancestors, isPermitted } from "../../base/files.ts";
+import { JAVA_LOCALE, findRealHadoop, isStandIn } from "../../config/real-hadoop.ts";
 import { STORE_SETTINGS_VARIABLE } from "../../config/store-settings.ts";
-import { HOME_MARKER } from "../../config/home.ts";
 
 const STREAMING_JAR = /^hadoop-streaming(-\d[\w.-]*)?(?<!-sources|-tests|-javadoc)\.jar$/;
 /** Below a home folder: Apache's layout, then that of the packages of EMR, Dataproc and Cloudera. */
@@ -25,8 +26,6 @@ export interface Client {
 }
 
 export function findClient(request: ClientRequest): Client {
-  const isStandIn = (path: string): boolean =>
-    existsSync(path) && ancestors(realpathSync(path)).some((up) => existsSync(join(up, HOME_MARKER)));
   const searchPath = (process.env.PATH ?? "").split(delimiter).filter((folder) => !isStandIn(folder));
   const environment: NodeJS.ProcessEnv = {
     ...Object.fromEntries(
@@ -39,18 +38,11 @@ export function findClient(request: ClientRequest): Client {
     PATH: searchPath.join(delimiter),
     // Progress and ids are read from the log.
     HADOOP_ROOT_LOGGER: "INFO,console",
-    // Java reads its arguments, and prints counters' names, in the locale's encoding.
-    LC_ALL: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
+    ...JAVA_LOCALE,
   };
   const { HADOOP_HOME, HADOOP_MAPRED_HOME, HADOOP_CONF_DIR } = environment;
-  const onPath = (name: string): string[] => searchPath.map((folder) => resolve(folder, name));
   const named = request.command;
-  const candidates = named
-    ? named.includes("/")
-      ? [resolve(named)]
-      : onPath(named)
-    : [...(HADOOP_HOME ? [resolve(HADOOP_HOME, "bin/hadoop")] : []), ...onPath("hadoop")];
-  const command = candidates.find((path) => canRun(path) && !isStandIn(path));
+  const command = findRealHadoop(named);
   if (!command) {
     throw submissionError(
       named
@@ -104,22 +96,4 @@ function findJar(homes: readonly string[]): string | undefined {
       readdirSync(folder).flatMap((name) => (STREAMING_JAR.test(name) ? join(folder, name) : [])),
     )
     .at(0);
-}
-
-/** The path itself, then each folder above it. */
-function ancestors(path: string): string[] {
-  return dirname(path) === path ? [path] : [path, ...ancestors(dirname(path))];
-}
-
-function canRun(path: string): boolean {
-  return isPermitted(path, constants.X_OK) && statSync(path).isFile();
-}
-
-function isPermitted(path: string, mode: number): boolean {
-  try {
-    accessSync(path, mode);
-    return true;
-  } catch {
-    return false;
-  }
 }

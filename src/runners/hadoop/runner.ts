@@ -1,9 +1,9 @@
 import { mkdirSync } from "node:fs";
 import { HowdahError, toFailure } from "../../base/errors.ts";
+import { removeTree } from "../../base/files.ts";
 import type { JobResult, RunOptions, Runner } from "../../plan/events.ts";
 import { temporaryPath } from "../../plan/fetch.ts";
 import type { Plan } from "../../plan/plan.ts";
-import { removeTree } from "../../storage/local-leftovers.ts";
 import { childOf } from "../../storage/location.ts";
 import { INTERRUPTED } from "../local/run-stage.ts";
 import { stepFolderName } from "../step-folder.ts";

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { HowdahError, toFailure } from "../../base/errors.ts";
+import { sumOf } from "../../base/lists.ts";
 import { inParallel } from "../../base/parallel.ts";
 import { formatBytes, plural } from "../../base/units.ts";
 import { childOf, pathOf, rootOf } from "../../storage/location.ts";
@@ -52,7 +53,7 @@ export class Staging {
       entries.push(info);
     });
     const files = entries.filter((entry) => entry.kind === "file" && !this.#isUploaded(entry));
-    const bytes = files.reduce((sum, file) => sum + file.bytes, 0);
+    const bytes = sumOf(files, (file) => file.bytes);
     if (files.length > 0) say(`Uploading ${formatBytes(bytes)} in ${plural(files.length, "file")}`);
     await inParallel(entries, PARALLEL_TRANSFERS, (entry) => {
       if (!this.#isUploaded(entry))

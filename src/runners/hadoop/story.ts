@@ -1,5 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import type { Failure } from "../../base/errors.ts";
+import { sumOf } from "../../base/lists.ts";
 import { displayedFiles } from "../../formats/split.ts";
 import type { JobEvent } from "../../plan/events.ts";
 import type { Plan, PlannedSplit } from "../../plan/plan.ts";
@@ -46,7 +47,7 @@ export class Story {
 
   start(stage: Stage): void {
     // The size of a reducer's input is not known until the end.
-    const bytes = this.#plan.map.splits.reduce((sum, { length }) => sum + length, 0);
+    const bytes = sumOf(this.#plan.map.splits, ({ length }) => length);
     this.#tellOnce({ kind: "stage-started", stage, bytes });
   }
 

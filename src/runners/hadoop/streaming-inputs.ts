@@ -1,4 +1,5 @@
 // Makes Hadoop find a Streaming job's files, and cut them where the local runner would.
+import { sumOf } from "../../base/lists.ts";
 import type { Configuration } from "../../config/configuration.ts";
 import type { Split } from "../../formats/split.ts";
 import { listInputs } from "../../plan/inputs.ts";
@@ -46,7 +47,7 @@ export async function streamingInputs(
 export function splitProperties(splits: readonly Split[]): Properties {
   const cut = splits.find(({ start, length, fileBytes }) => start === 0 && length < fileBytes);
   const splitBytes = cut?.length ?? splits.reduce((most, { length }) => Math.max(most, length), 1);
-  const totalBytes = splits.reduce((sum, { length }) => sum + length, 0);
+  const totalBytes = sumOf(splits, ({ length }) => length);
   return {
     "mapreduce.input.fileinputformat.split.minsize": splitBytes,
     "mapreduce.job.maps": Math.max(Math.ceil(totalBytes / splitBytes), 1),

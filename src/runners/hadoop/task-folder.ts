@@ -6,7 +6,7 @@
 // YARN would put each file of -files in a folder of its own, where a script cannot import its neighbours.
 import { symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { makeFolders } from "../../base/make-folders.ts";
+import { makeFolders } from "../../base/files.ts";
 import { shellQuote } from "../../base/shell-quote.ts";
 import { type ShippedFile, WorkFolder } from "../../task/work-folder.ts";
 import { fileUri } from "./submission.ts";

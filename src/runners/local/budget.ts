@@ -1,3 +1,4 @@
+import { sumOf } from "../../base/lists.ts";
 import { MIB } from "../../base/units.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { FOLD_MEMORY_BYTES } from "../../shuffle/fold-table.ts";
@@ -34,5 +35,5 @@ function indexBytes({ map, reduce }: Plan): number {
   if (!reduce) return 0;
   const { sortBytes, partitions } = reduce.shuffle;
   const runsOf = (bytes: number): number => Math.min(bytes, Math.ceil(bytes / sortBytes) * partitions);
-  return INDEX_BYTES_PER_RUN * map.splits.reduce((sum, { length }) => sum + runsOf(length), 0);
+  return INDEX_BYTES_PER_RUN * sumOf(map.splits, ({ length }) => runsOf(length));
 }

@@ -1,4 +1,5 @@
 // Turns a stage into the tasks that workers run, cutting finer than Hadoop where no user code can tell.
+import { sumOf } from "../../base/lists.ts";
 import { MIB } from "../../base/units.ts";
 import { codecOf } from "../../codecs/codec.ts";
 import type { Split } from "../../formats/split.ts";
@@ -24,7 +25,7 @@ export interface StageTask {
 
 /** In input order. Pieces shrink towards the end, so that the workers finish together. */
 export function mapTasks({ splits, divisible }: MapStage, workers: number): StageTask[] {
-  let remaining = splits.reduce((sum, split) => sum + split.length, 0);
+  let remaining = sumOf(splits, (split) => split.length);
   return splits.flatMap(({ task, ...whole }) => {
     const pieces: StageTask[] = [];
     const canDivide = divisible && workers > 1 && !codecOf(whole.file);
@@ -51,7 +52,7 @@ export function reduceTasks(
   folder?: Location,
 ): StageTask[] {
   const bytesPerRecord = stage.copiesWithBytesPerRecord;
-  const totalBytes = index.partitionBytes.reduce((sum, bytes) => sum + bytes, 0);
+  const totalBytes = sumOf(index.partitionBytes, (bytes) => bytes);
   const rangeBytes = Math.max(SMALLEST_PIECE_BYTES, totalBytes / (RANGES_PER_WORKER * workers));
   return index.partitionBytes.flatMap((bytes, task): StageTask[] => {
     const of = Math.round(bytes / rangeBytes);

@@ -1,7 +1,8 @@
 import { existsSync, rmSync, unlink } from "node:fs";
 import { join } from "node:path";
 import { type CounterList, type Counters, FAILED_TASKS } from "../../base/counters.ts";
-import { toFailure } from "../../base/errors.ts";
+import { toFailure, unfailing } from "../../base/errors.ts";
+import { sumOf } from "../../base/lists.ts";
 import { MIB, formatCount, plural } from "../../base/units.ts";
 import { displayedFiles, rangesOf } from "../../formats/split.ts";
 import type { RunOptions } from "../../plan/events.ts";
@@ -11,7 +12,6 @@ import { type MapOutput, ShuffleIndex } from "../../shuffle/map-output.ts";
 import { sideFolder } from "../../storage/attempt-folders.ts";
 import { diskPath } from "../../storage/disk-paths.ts";
 import { LocalCommitter } from "../../storage/local-committer.ts";
-import { unfailing } from "../../storage/local-leftovers.ts";
 import { childOf } from "../../storage/location.ts";
 import type { Committer } from "../../storage/storage.ts";
 import { type AttemptName, type Stage, attemptId, partName } from "../../task/attempt-name.ts";
@@ -304,5 +304,5 @@ function placementOf({ program, map, output }: Plan, tasks: readonly StageTask[]
 }
 
 function bytesOf(tasks: readonly StageTask[]): number {
-  return tasks.reduce((sum, task) => sum + task.bytes, 0);
+  return sumOf(tasks, (task) => task.bytes);
 }

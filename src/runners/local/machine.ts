@@ -2,6 +2,7 @@
 import { existsSync, readFileSync, statfsSync } from "node:fs";
 import { availableParallelism, freemem, tmpdir, totalmem } from "node:os";
 import { dirname, join } from "node:path";
+import { sumOf } from "../../base/lists.ts";
 
 const TMPFS = 0x01_02_19_94;
 
@@ -64,7 +65,7 @@ export function cgroupHeldBytes(
   // A container sees its own group as the root.
   const stat = readText(join(root, group, "memory.stat")) || readText(join(root, "memory.stat"));
   const held = [...stat.matchAll(older ? /^total_(?:rss|shmem) (\d+)/gm : /^(?:anon|shmem) (\d+)/gm)];
-  return held.length > 0 ? held.reduce((sum, [, bytes]) => sum + Number(bytes), 0) : undefined;
+  return held.length > 0 ? sumOf(held, ([, bytes]) => Number(bytes)) : undefined;
 }
 
 /** Spills exist to leave memory, so they avoid a /tmp that lives there. */

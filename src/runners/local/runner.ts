@@ -1,10 +1,10 @@
 import { setImmediate } from "node:timers/promises";
-import { HowdahError, toFailure } from "../../base/errors.ts";
+import { HowdahError, toFailure, unfailing } from "../../base/errors.ts";
+import { removeTree } from "../../base/files.ts";
 import { MIB } from "../../base/units.ts";
 import type { JobResult, RunOptions, Runner } from "../../plan/events.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { LocalCommitter } from "../../storage/local-committer.ts";
-import { removeTree, unfailing } from "../../storage/local-leftovers.ts";
 import { localLocation } from "../../storage/location.ts";
 import { storageOf } from "../../storage/stores.ts";
 import { planBudget } from "./budget.ts";

@@ -1,16 +1,10 @@
 import { existsSync, mkdtempSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { submissionError, toFailure } from "../../base/errors.ts";
-import { makeFolders } from "../../base/make-folders.ts";
+import { submissionError, toFailure, unfailing } from "../../base/errors.ts";
+import { makeFolders, removeTree } from "../../base/files.ts";
 import { howdahHome } from "../../config/home.ts";
 import type { WorkspaceRequest } from "../../plan/events.ts";
-import {
-  SCRATCH_PREFIX,
-  abandonedFolders,
-  makeOwnedFolder,
-  removeTree,
-  unfailing,
-} from "../../storage/local-leftovers.ts";
+import { SCRATCH_PREFIX, abandonedFolders, makeOwnedFolder } from "../../storage/local-leftovers.ts";
 import type { Location } from "../../storage/storage.ts";
 import { defaultScratchRoot } from "./machine.ts";
 import type { Earlier } from "./resume/earlier.ts";

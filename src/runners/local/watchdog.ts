@@ -1,5 +1,6 @@
 // One timer for all running attempts: it ages them, measures their memory and stops a runaway.
 import type { Failure } from "../../base/errors.ts";
+import { sumOf } from "../../base/lists.ts";
 import { ProcessTable } from "../../base/process-tree.ts";
 import { MIB } from "../../base/units.ts";
 import type { AttemptName } from "../../task/attempt-name.ts";
@@ -71,8 +72,8 @@ function findRunaway(): { attempt: Watched; verdict: Failure } | undefined {
   // Memory is about to come back.
   if ([...watched.keys()].some(({ isCondemned }) => isCondemned)) return undefined;
   const [largest, { bytes }] = [...watched].reduce((a, b) => (b[1].bytes > a[1].bytes ? b : a));
-  const heldBytes = [...watched.values()].reduce((sum, each) => sum + each.bytes, 0);
-  const growthBytes = [...watched.values()].reduce((sum, each) => sum + each.growthBytes, 0);
+  const heldBytes = sumOf([...watched.values()], (each) => each.bytes);
+  const growthBytes = sumOf([...watched.values()], (each) => each.growthBytes);
   const { totalMemoryBytes } = largest.policy;
   const isOverTotal = heldBytes > (totalMemoryBytes ?? Infinity);
   const ceiling = memoryCeilingBytes();

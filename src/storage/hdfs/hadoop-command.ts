@@ -1,10 +1,8 @@
 import { spawn } from "node:child_process";
-import { existsSync, realpathSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { submissionError } from "../../base/errors.ts";
 import type { Configuration } from "../../config/configuration.ts";
-import { HOME_MARKER } from "../../config/home.ts";
+import { JAVA_LOCALE, findRealHadoop } from "../../config/real-hadoop.ts";
 import { WITHOUT_STORE_CREDENTIALS } from "../../config/store-settings.ts";
 import { StoreError } from "../remote/retry.ts";
 import { clusterSetting } from "./addresses.ts";
@@ -27,15 +25,9 @@ export interface ShellRun {
   stop(): Promise<void>;
 }
 
-function isReal(program: string): boolean {
-  return existsSync(program) && !existsSync(join(realpathSync(program), "../..", HOME_MARKER));
-}
-
 function findHadoop(root: string, settings: Configuration): string {
-  const { HADOOP_HOME, PATH = "" } = process.env;
-  const folders = [HADOOP_HOME && join(HADOOP_HOME, "bin"), ...PATH.split(delimiter)].filter(Boolean);
   const named = clusterSetting(root, settings, "command");
-  const program = (named ? [named] : folders.map((folder) => join(folder!, "hadoop"))).find(isReal);
+  const program = findRealHadoop(named);
   if (program) return program;
   throw submissionError(
     `${root} is reached through Hadoop's own command, and ${named ? `${named} is not one` : "none was found"}.`,
@@ -51,8 +43,7 @@ export function hadoopShell(root: string, settings: Configuration): (...args: st
     ...process.env,
     ...WITHOUT_STORE_CREDENTIALS,
     ...(user && { HADOOP_USER_NAME: user }),
-    // Java reads its arguments, and prints names, in the locale's encoding.
-    LC_ALL: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
+    ...JAVA_LOCALE,
   };
   return (...args) => {
     const child = spawn(program, ["fs", ...args], { env });

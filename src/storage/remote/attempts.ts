@@ -1,9 +1,10 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { removeTree } from "../../base/files.ts";
 import { inParallel } from "../../base/parallel.ts";
 import { sideFolder, stagingNameOf } from "../attempt-folders.ts";
 import { copyTree } from "../copy-tree.ts";
-import { removeTree, temporaryFolder } from "../local-leftovers.ts";
+import { temporaryFolder } from "../local-leftovers.ts";
 import { childOf, localPath } from "../location.ts";
 import type { Location } from "../storage.ts";
 

@@ -5,7 +5,7 @@ import { existsSync, readFileSync, readdirSync, renameSync, writeFileSync } from
 import { join } from "node:path";
 import type { ByteSink } from "../../base/bytes.ts";
 import { errorCode, jobError } from "../../base/errors.ts";
-import { makeFolders } from "../../base/make-folders.ts";
+import { makeFolders } from "../../base/files.ts";
 import { inParallel } from "../../base/parallel.ts";
 import { shellQuote } from "../../base/shell-quote.ts";
 import { type AttemptPlace, attemptPlace } from "../attempt-folders.ts";

@@ -1,5 +1,6 @@
 // Hadoop's `aggregate` package. Unlike there, sums do not wrap around and bytes that are not UTF-8 are kept.
 import { jobError } from "../../base/errors.ts";
+import { sumOf } from "../../base/lists.ts";
 import { formatCount } from "../../base/units.ts";
 import { type ByteText, bytesOf } from "../../formats/byte-text.ts";
 import { type Group, quoted } from "../../formats/pairs.ts";
@@ -161,7 +162,7 @@ function histogram(key: ByteText): Aggregator {
     report() {
       const counts = [...items.values()].toSorted((a, b) => Number(a - b));
       const mean = Number(counts.reduce((sum, count) => sum + count)) / counts.length;
-      const squares = counts.reduce((sum, count) => sum + (Number(count) - mean) ** 2, 0);
+      const squares = sumOf(counts, (count) => (Number(count) - mean) ** 2);
       const spread = [mean, Math.sqrt(squares / counts.length)].map(javaDouble);
       return [counts.length, counts[0], counts[counts.length >> 1], counts.at(-1), ...spread].join("\t");
     },

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { CounterList } from "../../../base/counters.ts";
+import { removeTree } from "../../../base/files.ts";
 import type { Plan } from "../../../plan/plan.ts";
-import { removeTree } from "../../../storage/local-leftovers.ts";
 import { localPath } from "../../../storage/location.ts";
 import type { Finished } from "../job-run.ts";
 import type { Scratch } from "../scratch.ts";

@@ -1,18 +1,6 @@
-import { type Stats, linkSync, lstatSync, readdirSync } from "node:fs";
+import { linkSync, lstatSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { makeFolders } from "../../../base/make-folders.ts";
-
-/** Everything below a folder but folders, by relative name. A folder that is not there is empty. */
-export function filesIn(folder: string, prefix = ""): [name: string, stats: Stats][] {
-  if (!lstatSync(folder, { throwIfNoEntry: false })) return [];
-  return readdirSync(folder)
-    .toSorted()
-    .flatMap((name): [string, Stats][] => {
-      const stats = lstatSync(join(folder, name), { throwIfNoEntry: false });
-      if (stats?.isDirectory()) return filesIn(join(folder, name), `${prefix}${name}/`);
-      return stats ? [[prefix + name, stats]] : [];
-    });
-}
+import { filesIn, makeFolders } from "../../../base/files.ts";
 
 /** Changes when a file of the folder does, but not when it is moved or linked. */
 export function stampOfFolder(folder: string): string {

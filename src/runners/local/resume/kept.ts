@@ -3,19 +3,13 @@
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { errorCode } from "../../../base/errors.ts";
-import { makeFolders } from "../../../base/make-folders.ts";
+import { errorCode, unfailing } from "../../../base/errors.ts";
+import { filesIn, makeFolders, removeTree } from "../../../base/files.ts";
+import { sumOf } from "../../../base/lists.ts";
 import { DAY_MS, MIB } from "../../../base/units.ts";
-import {
-  SCRATCH_PREFIX,
-  clearStaging,
-  makeOwnedFolder,
-  removeTree,
-  unfailing,
-} from "../../../storage/local-leftovers.ts";
+import { SCRATCH_PREFIX, clearStaging, makeOwnedFolder } from "../../../storage/local-leftovers.ts";
 import type { Location } from "../../../storage/storage.ts";
 import { STAGING_LINK, type Scratch, keptRoot } from "../scratch.ts";
-import { filesIn } from "./files.ts";
 
 const MARKER = "resume.json";
 /** Covers the journals and the spills too. */
@@ -53,7 +47,7 @@ export function markWork(scratch: Scratch): void {
 export function keep(folder: string): void {
   const marker = readMarker(folder);
   if (!marker) return;
-  const bytes = filesIn(folder).reduce((sum, [, { size }]) => sum + size, 0);
+  const bytes = sumOf(filesIn(folder), ([, { size }]) => size);
   writeMarker(folder, marker.output, bytes);
   const path = keptPath(marker.output);
   discard(path);

@@ -1,7 +1,8 @@
 import { opendirSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { unfailing } from "../../../base/errors.ts";
 import { howdahHome } from "../../../config/home.ts";
-import { isOwnedName, unfailing } from "../../../storage/local-leftovers.ts";
+import { isOwnedName } from "../../../storage/local-leftovers.ts";
 
 /** They change by themselves, while the code does not. */
 const BY_PRODUCTS = new Set(["__pycache__", ".git"]);

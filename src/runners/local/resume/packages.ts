@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, readdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { unfailing } from "../../../storage/local-leftovers.ts";
+import { unfailing } from "../../../base/errors.ts";
 
 const PACKAGE_PATH = /"(file:\/\/)?(\/[^"\n]*\/node_modules\/(?:@[^/"]+\/)?[^/"]+)\//g;
 const IMPORTED_NAME = /\b(?:require|import|from)\s*\(?\s*["'`]((?:@[\w.-]+\/)?\w[\w.-]*)["'`/]/g;

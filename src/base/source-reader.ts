@@ -1,8 +1,8 @@
-import type { ByteSource } from "../base/bytes.ts";
-import { KIB } from "../base/units.ts";
+import type { ByteSource } from "./bytes.ts";
+import { KIB } from "./units.ts";
 
 /** A source read ahead, for parsers. Bytes once read are never overwritten, so views of them may be kept. */
-export class ByteReader {
+export class SourceReader {
   readonly #source: ByteSource;
   readonly #chunkBytes: number;
   #store = Buffer.alloc(0);

@@ -18,9 +18,3 @@ export function chunked<T>(items: readonly T[], size: number): T[][] {
     items.slice(at * size, (at + 1) * size),
   );
 }
-
-/** Like Promise.all, but nothing is still running when it rejects. */
-export async function allFinished<T>(work: readonly Promise<T>[]): Promise<T[]> {
-  await Promise.allSettled(work);
-  return Promise.all(work);
-}
