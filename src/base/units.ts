@@ -38,3 +38,8 @@ export function plural(count: number | bigint, noun: string): string {
 export function shortened(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length)}...` : text;
 }
+
+/** For limits on memory, which are set in such units. */
+export function formatMib(bytes: number): string {
+  return `${formatCount(Math.ceil(bytes / MIB))} MiB`;
+}

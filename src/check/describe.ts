@@ -50,7 +50,7 @@ export function coverageLines({ tried, sample, attempts = 0, widerFailure }: Che
   const wider =
     "Only the start of each file was used. On records from further on, which may have lacked the lines before them:";
   return [
-    `Tried on ${data}, in ${plural(attempts, "task run")}:`,
+    `On ${data}, in ${plural(attempts, "task run")}:`,
     ...indented(
       tried.map(
         ({ kind, wasTried, detail }) => `${kind.padEnd(20)} ${wasTried ? detail : `not tried: ${detail}`}`,

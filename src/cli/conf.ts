@@ -44,7 +44,7 @@ export async function run(args: readonly string[]): Promise<number> {
     if (isSecret(name, value)) marked.set(name, new Secrets().hide(name, value));
   for (const name of wanted === undefined ? [...entries.keys()].toSorted() : [wanted]) {
     const { value } = secrets.mask({
-      value: looksSecret(name) ? "<hidden>" : new Secrets().inValue(name, marked.get(name)!),
+      value: looksSecret(name) ? `<hidden:${name}>` : new Secrets().inValue(name, marked.get(name)!),
     });
     writeStdout(`${printable(`${name}=${value}  (${conf.sourceOf(name)})`)}\n`);
   }

@@ -10,6 +10,7 @@ import { type OptionTable, describeOptions, parseOptions } from "../hadoop/optio
 import { scratchRootOf } from "../plan/settings.ts";
 import { defaultScratchRoot } from "../runners/local/machine.ts";
 import { printFailure } from "./failure.ts";
+import { asksForHelp } from "./help.ts";
 import { printLines, printWarning, printable } from "./terminal.ts";
 
 const OPTIONS = {
@@ -20,7 +21,6 @@ const OPTIONS = {
   "--quiet": { help: "Print only errors" },
   "--json": { help: "Print the outcome as JSON" },
   "--help": { help: "Shows this help" },
-  "-h": {},
 } as const satisfies OptionTable<string>;
 
 const HELP = `Usage: howdah diff A B [OPTIONS]
@@ -43,6 +43,10 @@ export async function run(args: readonly string[]): Promise<number> {
 }
 
 async function diff(args: readonly string[], signal: AbortSignal): Promise<number> {
+  if (asksForHelp(args)) {
+    writeStdout(HELP);
+    return 0;
+  }
   const takesValue = (word = ""): boolean => (OPTIONS as OptionTable<string>)[word]?.value !== undefined;
   const isPath = (word: string, at: number): boolean => !word.startsWith("-") && !takesValue(args[at - 1]);
   const options = await parseOptions(
@@ -50,10 +54,6 @@ async function diff(args: readonly string[], signal: AbortSignal): Promise<numbe
     OPTIONS,
     printWarning,
   );
-  if (options.has("--help") || options.has("-h")) {
-    writeStdout(HELP);
-    return 0;
-  }
   const [a, b, ...more] = args.filter(isPath);
   if (a === undefined || b === undefined || more.length > 0)
     throw usageError("diff takes two outputs.", "As in: howdah diff expected out. Put a glob in quotes.");

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { usageError } from "../base/errors.ts";
-import { makeFolders } from "../base/files.ts";
+import { ancestors, exists, isFile, makeFolders } from "../base/files.ts";
 import { shellQuote } from "../base/shell-quote.ts";
 import { writeStderr, writeStdout } from "../base/stdio.ts";
 import { asksForHelp } from "./help.ts";
@@ -14,6 +14,8 @@ The default is the working folder. No file is replaced.
 Example:
   howdah init my-job
 `;
+
+const SETTINGS = "tsconfig.json";
 
 export async function run(args: readonly string[]): Promise<number> {
   if (asksForHelp(args)) {
@@ -28,20 +30,27 @@ export async function run(args: readonly string[]): Promise<number> {
   const files = new Map(
     readdirSync(starter).map((name) => [name, readFileSync(join(starter, name), "utf8")]),
   );
-  files.set("tsconfig.json", `${JSON.stringify(editorSettings(install), undefined, 2)}\n`);
-  const taken = [...files.keys()].find((name) => existsSync(join(folder, name)));
-  if (taken)
-    throw usageError(`${join(folder, taken)} already exists.`, "Name a new folder: howdah init my-job");
+  const hasSettings = existsSync(join(folder, SETTINGS));
+  if (!hasSettings) files.set(SETTINGS, `${JSON.stringify(editorSettings(install), undefined, 2)}\n`);
+  const taken =
+    ancestors(folder).find(isFile) ?? [...files.keys()].map((name) => join(folder, name)).find(exists);
+  if (taken) throw usageError(`${taken} already exists.`, "Name a new folder: howdah init my-job");
 
   makeFolders(folder);
   for (const [name, text] of files) writeFileSync(join(folder, name), text, { flag: "wx" });
   const steps = [
     "howdah run job.ts -i input.txt -o out",
+    "cat out/part-00000",
     "howdah test job.test.ts",
     "howdah check job.ts -i input.txt",
   ];
   if (folder !== ".") steps.unshift(`cd ${shellQuote(folder)}`);
-  writeStderr(`Wrote ${[...files.keys()].join(", ")}. Next:\n${steps.map((step) => `  ${step}\n`).join("")}`);
+  const kept = hasSettings
+    ? ` Your ${SETTINGS} is unchanged; for an editor's types, run: npm install ${shellQuote(install)}\n`
+    : " ";
+  writeStderr(
+    `Wrote ${[...files.keys()].join(", ")}.${kept}Next:\n${steps.map((step) => `  ${step}\n`).join("")}`,
+  );
   return 0;
 }
 

@@ -6,6 +6,7 @@ import { suggest } from "../base/suggest.ts";
 import { TOOLS } from "../hadoop/hadoop-home.ts";
 import { exitStatusOf, printFailure } from "./failure.ts";
 import * as hadoop from "./hadoop.ts";
+import { HELP_FLAGS } from "./help.ts";
 import * as streaming from "./streaming.ts";
 
 interface Command {
@@ -66,7 +67,7 @@ async function main([name, ...args]: readonly string[]): Promise<number> {
     return 1;
   }
   if (name === "help" && args[0] !== undefined) return main([args[0], "--help"]);
-  if (["--help", "-help", "-h", "help", "--version", "-V"].includes(name)) {
+  if ([...HELP_FLAGS, "help", "--version", "-V"].includes(name)) {
     writeStdout(name === "--version" || name === "-V" ? `${manifest.version}\n` : help());
     return 0;
   }

@@ -9,7 +9,7 @@ export const RESOURCE_FLAGS = {
   "--workers": { value: "N", help: "Tasks to run at once (default: the usable cores)" },
   "--memory": {
     value: "SIZE",
-    help: "Limit for all of Howdah's processes, as in 400m or 2g (default: half of memory)",
+    help: "Limit for all of Howdah's processes, as in 400m or 2g (default: half of memory). On a cluster, for each task",
   },
   "--resume": { help: "Reuse the finished tasks and steps of an unfinished run with the same output" },
 } as const satisfies OptionTable<string>;

@@ -28,8 +28,7 @@ export const RUN_OPTIONS = {
 /** Parts the command's own words from those after `--`, which are the job's. */
 export function splitArguments(words: readonly string[]): { own: string[]; args: string[] } {
   const end = words.includes("--") ? words.indexOf("--") : words.length;
-  const own = words.slice(0, end).map((word) => (word === "-h" ? "--help" : word));
-  return { own, args: words.slice(end + 1) };
+  return { own: words.slice(0, end), args: words.slice(end + 1) };
 }
 
 export function jobFileOf([file]: readonly string[]): string {

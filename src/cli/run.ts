@@ -10,6 +10,7 @@ import { runFile } from "../runners/steps/run-file.ts";
 import { showJob } from "./display.ts";
 import { printFailure } from "./failure.ts";
 import { guardJobFile } from "./guard-job-file.ts";
+import { asksForHelp } from "./help.ts";
 import { JOB_FLAGS, type Voice, runJobCommand } from "./job-command.ts";
 import { RUN_OPTIONS, jobFileOf, readJobOptions, splitArguments } from "./run-options.ts";
 import { showStep } from "./step-display.ts";
@@ -35,7 +36,7 @@ export async function run(words: readonly string[]): Promise<number> {
     fail: (failure) => printFailure(new HowdahError(failure)),
   };
   const status = await runJobCommand(own, voice, async ({ isQuiet, warn, launch }) => {
-    if (own.includes("--help")) {
+    if (asksForHelp(own)) {
       writeStdout(HELP);
       return undefined;
     }

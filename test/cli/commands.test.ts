@@ -59,18 +59,39 @@ test("init replaces nothing", async () => {
   expect(stderr).toContain("job.ts already exists");
 });
 
+test("init keeps a project's tsconfig.json, and refuses a file for its folder", async () => {
+  const box = sandbox({ "tsconfig.json": "{}" });
+  expect((await box.howdah("init")).stderr).toContain("Your tsconfig.json is unchanged");
+  expect([box.exists("job.ts"), box.read("tsconfig.json")]).toEqual([true, "{}"]);
+  expect((await box.howdah("init", "job.ts/more")).stderr).toMatch(/job.ts already exists[^]*new folder/);
+});
+
 test("bash completes commands, their options and the values of those", async () => {
-  const box = sandbox();
+  const offers = {
+    stre: "streaming",
+    "--v": "--version",
+    "help rep": "replay",
+    "completion ''": "bash zsh",
+    "run job.ts --sk": "--skip-bad",
+    "run job.ts --runner ''": "local hadoop",
+    "run job.ts --runner =": "local hadoop",
+    "run job.ts --runner = h": "hadoop",
+    "run job.ts -- --sk": "",
+    "check job.ts --sk": "--skip-bad",
+    "check streaming -mapp": "-mapper",
+    "hadoop str": "streaming",
+    "hadoop --cluster getc": "getconf",
+    "hadoop distcp -upd": "-update",
+    "hadoop --cluster fs -rm -s": "-skipTrash -safely",
+  };
   const script = `howdah() { "${process.execPath}" "${CLI}" "$@"; }
     eval "$(howdah completion bash)"
-    COMP_WORDS=(howdah stre); COMP_CWORD=1; _howdah; echo "\${COMPREPLY[@]}"
-    COMP_WORDS=(howdah run job.ts --sk); COMP_CWORD=3; _howdah; echo "\${COMPREPLY[@]}"
-    COMP_WORDS=(howdah check streaming -mapp); COMP_CWORD=3; _howdah; echo "\${COMPREPLY[@]}"
-    COMP_WORDS=(howdah run job.ts --runner ""); COMP_CWORD=4; _howdah; echo "\${COMPREPLY[@]}"
-    COMP_WORDS=(howdah hadoop --cluster fs -rm -s); COMP_CWORD=5; _howdah; echo "\${COMPREPLY[@]}"`;
-  expect((await box.start("bash", ["-c", script]).done).stdout).toBe(
-    "streaming\n--skip-bad\n-mapper\nlocal hadoop\n-skipTrash -safely\n",
-  );
+    offer() { COMP_WORDS=(howdah "$@"); COMP_CWORD=$#; _howdah; echo "\${COMPREPLY[@]}"; }
+    ${Object.keys(offers)
+      .map((line) => `offer ${line}`)
+      .join("\n")}`;
+  const { stdout } = await sandbox().start("bash", ["-c", script]).done;
+  expect(stdout.split("\n").slice(0, -1)).toEqual(Object.values(offers));
 });
 
 test("conf masks what the history masks", async () => {

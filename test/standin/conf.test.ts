@@ -17,7 +17,7 @@ test("howdah conf shows each value with its source, and masks secrets", async ()
     .done;
   expect(stdout.replaceAll(`${box.folder}/`, "").split("\n")).toEqual([
     "day=7  (-D)",
-    "fs.s3a.secret.key=<hidden>  (conf/more.xml)",
+    "fs.s3a.secret.key=<hidden:fs.s3a.secret.key>  (conf/more.xml)",
     "mapreduce.job.reduces=2  (conf/more.xml)",
     "path=/7  (job.xml)",
     "",

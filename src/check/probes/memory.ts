@@ -1,5 +1,5 @@
 import { groupBy, sumOf } from "../../base/lists.ts";
-import { KIB, MIB, formatBytes } from "../../base/units.ts";
+import { KIB, MIB, formatBytes, formatMib } from "../../base/units.ts";
 import type { Outcome } from "../run/lab.ts";
 import { sizeOf, takeSample, thinned } from "../sample.ts";
 import { type Piece, bytesOf } from "../subject.ts";
@@ -40,7 +40,7 @@ export const probeMemory: Probe = async ({ lab, subject, settings, sample, elaps
     };
   }
   const roles = ["mapper", "reducer"] as const;
-  const against = `against a limit of ${formatBytes(limitBytes)}`;
+  const against = `against a limit of ${formatMib(limitBytes)}`;
   const finding = (role: (typeof roles)[number], cause: string): Suspicion => ({
     kind: "memory-growth",
     severity: "advice",

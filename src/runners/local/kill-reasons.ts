@@ -1,11 +1,9 @@
 import type { Failure } from "../../base/errors.ts";
-import { MIB, formatCount, formatDuration } from "../../base/units.ts";
+import { formatDuration, formatMib } from "../../base/units.ts";
 import type { Stage } from "../../task/attempt-name.ts";
 import { TIMEOUT, TOTAL_MEMORY, memorySetting } from "./policy.ts";
 
 const HOLD_LESS = "Look for code that holds all of its input, or all values of one key.";
-
-const inMib = (bytes: number): string => `${formatCount(Math.ceil(bytes / MIB))} MiB`;
 
 export function timedOut(stage: Stage, timeoutMs: number): Failure {
   return {
@@ -21,7 +19,7 @@ export function timedOut(stage: Stage, timeoutMs: number): Failure {
 export function overLimit(stage: Stage, limitBytes: number, peakBytes: number): Failure {
   return {
     kind: "job",
-    message: `The ${stage} task was killed (status 137): its memory reached ${inMib(peakBytes)}, and the limit is ${inMib(limitBytes)}.`,
+    message: `The ${stage} task was killed (status 137): its memory reached ${formatMib(peakBytes)}, and the limit is ${formatMib(limitBytes)}.`,
     hints: [HOLD_LESS, `Or raise the limit: -D ${memorySetting(stage)}=N`],
   };
 }
@@ -29,11 +27,11 @@ export function overLimit(stage: Stage, limitBytes: number, peakBytes: number): 
 /** `isAlone` says that other tasks held too little for running fewer of them to help. */
 export function ranAway(stage: Stage, bytes: number, isAlone: boolean, totalBytes?: number): Failure {
   const cause = totalBytes
-    ? `all tasks together may have ${inMib(totalBytes)} (${TOTAL_MEMORY})`
+    ? `all tasks together may have ${formatMib(totalBytes)} (${TOTAL_MEMORY})`
     : "the machine or container was about to run out";
   return {
     kind: "job",
-    message: `The ${stage} task was killed (status 137): its memory reached ${inMib(bytes)}, and ${cause}.`,
+    message: `The ${stage} task was killed (status 137): its memory reached ${formatMib(bytes)}, and ${cause}.`,
     hints: [HOLD_LESS],
     retry: isAlone ? "never" : "with-fewer-tasks",
     isExternal: true,
