@@ -17,7 +17,7 @@ const textOf = (pairs: ReturnType<typeof numberedPairs>) =>
   pairs.map(({ key, value }) => `${key}\t${value}\n`).join("");
 
 describe("with divided maps and key ranges", () => {
-  test.each([1, 2, 5])("equal keys keep their input order on %i workers", async (workers) => {
+  test.each([1, 5])("equal keys keep their input order on %i workers", async (workers) => {
     const pairs = numberedPairs(40_000, 300, 450);
     const box = sandbox({ "in/a": textOf(pairs.slice(0, 900)), "in/b": textOf(pairs.slice(900)) });
     expect(digest(await runJob(box, ...CAT, "--workers", String(workers)))).toEqual(

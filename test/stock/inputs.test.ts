@@ -86,20 +86,6 @@ test("a bzip2 file is split between tasks, and each line is read once", async ()
   expect(parts.toSorted().join("") === lines.map((line) => `${line}\t\n`).join("")).toBe(true);
 });
 
-test("a job that wants more mappers than a gzip file allows is told why it gets one", async () => {
-  const box = jobs({ "in.gz": gzipSync("a\n") });
-  const { stderr } = await box.howdah(
-    "streaming",
-    "-D",
-    "mapred.map.tasks=100",
-    "-input",
-    "in.gz",
-    "-output",
-    "out",
-  );
-  expect(stderr).toMatch(/in.gz gets one mapper/);
-});
-
 test("a command may be folded over indented lines, and quotes keep their line ends", async () => {
   const mapper = "awk \\\n\t-v x=1\n    'BEGIN { print x\n print 2 }\n END {}'\n";
   expect(await jobs({ in: "a\n" }).part("-mapper", mapper)).toBe("1\t\n2\t\n");

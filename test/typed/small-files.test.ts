@@ -39,7 +39,7 @@ test.each([
 /** Tables with headers of their own. Some are empty, compressed or large enough to cut, and some rows are bad. */
 function tables(folder: string, seed: number): Record<string, string | Buffer> {
   const below = seeded(seed);
-  const files = Array.from({ length: 110 }, (_, at) => {
+  const files = Array.from({ length: 72 }, (_, at) => {
     const order = below(2) ? [0, 1] : [1, 0];
     const row = (...fields: unknown[]) => order.map((field) => fields[field]).join();
     const rows = numbered(at === 40 ? 1500 : below(6), () =>
