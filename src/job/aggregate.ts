@@ -21,6 +21,8 @@ export interface Cell<State = unknown> {
 
 interface Member {
   readonly cells: readonly Cell[];
+  /** That of the result, if it may hold one of the job's own. */
+  readonly type?: Type<unknown>;
   /** Its cells' states start at `at`. `distinct` is the count of different values. */
   result(states: readonly unknown[], at: number, distinct: number): unknown;
   /** `isLast` says that no fold's columns follow. */
@@ -33,6 +35,8 @@ export interface Aggregate {
   readonly lanes?: readonly LaneOperation[];
   /** A value whose different instances are counted, by making it the end of the key. */
   readonly distinct?: Picked;
+  /** Of the result. Parts that cannot hold a type of the job's own are given as `t.json`. */
+  readonly type: Type<unknown>;
   /** Gives the result, and appends its columns. */
   finish(states: readonly unknown[], distinct: number, row?: RowBuilder): unknown;
 }
@@ -95,22 +99,27 @@ function planFolds(folds: Folds<unknown>, valueType: Type<unknown>): Aggregate {
     isNamed ? entries[at]![0] : typeof field === "string" ? field : undefined,
   );
 
+  const types = members.map(({ type = t.json() }) => type);
+  const byName = <Item>(items: readonly Item[]): Record<string, Item> =>
+    Object.fromEntries(entries.map(([name], at) => [name, items[at]!]));
+
   return {
     cells,
+    type: isFold(folds) ? types[0]! : isNamed ? t.struct(byName(types)) : t.tuple(...types),
     lanes: lanes.length === cells.length ? lanes : undefined,
     distinct: distinct[0] && picked(distinct[0], valueType),
     finish(states, distinctCount, row) {
       let at = 0;
       const results = members.map((member, index) => {
         const result = member.result(states, at, distinctCount);
-        if (row) member.addColumns(result, row, names[index], index === members.length - 1);
+        if (row) {
+          const name = names[index] ?? row.ifDeclared(given[index]!.rule.kind);
+          member.addColumns(result, row, name, index === members.length - 1);
+        }
         at += member.cells.length;
         return result;
       });
-      if (entries[0]![0] === "") return results[0];
-      return Array.isArray(folds)
-        ? results
-        : Object.fromEntries(entries.map(([name], index) => [name, results[index]]));
+      return isNamed ? byName(results) : Array.isArray(folds) ? results : results[0];
     },
   };
 }
@@ -191,12 +200,17 @@ function planMember({ rule }: Fold<unknown>, { type, pick }: Picked): Member {
         merge: (a, b) => definition.merge(a, b),
       };
       if (!definition.result)
-        return { ...scalar([cell]), addColumns: (state, row, name) => row.add(state, cell.type, name) };
+        return {
+          ...scalar([cell]),
+          type: cell.type,
+          addColumns: (state, row, name) => row.add(state, cell.type, name),
+        };
       return {
         cells: [cell],
         result: (states, at) => definition.result!(states[at]),
         addColumns(result, row, name) {
-          if (Array.isArray(result)) for (const item of result) row.add(item);
+          if (Array.isArray(result))
+            result.forEach((item, at) => row.add(item, undefined, at === 0 ? name : undefined));
           else row.add(result, undefined, name);
         },
       };
@@ -238,6 +252,7 @@ function extreme(kind: "min" | "max", of: Picked): Member {
   const merge = (a: string, b: string): string => (a < b === (kind === "min") ? a : b);
   return {
     cells: [{ type: ordered, writeFirst: (out, value) => writeOrdered(out, of, value), merge }],
+    type: of.type,
     result: (states, at) => fromOrdered(of, states[at] as string),
     addColumns: (value, row, name) => row.add(value, of.type, name),
   };
@@ -255,10 +270,11 @@ function largest(size: number, of: Picked): Member {
   const alone = t.array<unknown>({ ...ordered, write: (out, value) => writeOrdered(out, of, value) });
   return {
     cells: [{ type: t.array(ordered), writeFirst: (out, value) => alone.write(out, [value]), merge }],
+    type: t.array(of.type),
     result: (states, at) => (states[at] as string[]).map((bytes) => fromOrdered(of, bytes)),
-    addColumns(result, row, _name, isLast) {
+    addColumns(result, row, name, isLast) {
       const values = result as unknown[];
-      row.addPadded(values, of.type, isLast && !row.isFixed ? values.length : size);
+      row.addPadded(values, of.type, isLast && !row.isFixed ? values.length : size, name);
     },
   };
 }

@@ -56,11 +56,17 @@ export function chain(input?: InputFormat<unknown>): unknown {
       ? chainedInput(input, steps)
       : {
           into: (format: AnyOutput) => chainedOutput(format, steps, (record) => [record]),
-          intoRows: (format = tsv() as AnyOutput) =>
-            chainedOutput(format, steps, (record) => record as unknown[]),
+          intoRows: (format = tsv() as AnyOutput) => chainedOutput(format, steps, asRow),
         }),
   });
   return build([]);
+}
+
+function asRow(record: unknown): unknown[] {
+  if (Array.isArray(record)) return record;
+  throw new TypeError(
+    `intoRows() takes arrays of fields, but got ${show(record)}. To write a record whole, end the chain with into(format).`,
+  );
 }
 
 /** Pulls records through the steps one at a time, so that a `flatMap` of any size takes no memory. */

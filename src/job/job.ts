@@ -30,6 +30,17 @@ export type RecordOf<R> = unknown extends R ? string : R;
 /** The compiler shows this as what `emit` wants. */
 type Undeclared = "To emit, declare the job's key and value";
 
+/** The compiler shows this as what `reduce` wants. */
+type NoPairs = "A fold writes pairs, so the output must take [key, value] or { key, value }";
+
+type TakesPairs<Row> = Row extends readonly [infer Only]
+  ? [never, never] extends Only
+    ? true
+    : { key: never; value: never } extends Only
+      ? true
+      : false
+  : true;
+
 type Leading<Fields, Count, Taken extends unknown[] = []> = Taken["length"] extends Count
   ? Taken
   : Fields extends readonly [infer First, ...infer Rest]
@@ -91,7 +102,7 @@ export interface JobSpec<
         values: Iterable<V>,
         context: ReduceContext<Row, Named>,
       ) => Done)
-    | Folds<V>
+    | (true extends TakesPairs<Row> ? Folds<V> : NoPairs)
   >;
 }
 
@@ -137,9 +148,9 @@ export function outputOf<Out>(earlier: Job<unknown, Out>): InputFormat<Out> {
 }
 
 function define(spec: Spec): Definition {
-  const shuffles = ["key", "value", "reduce", "combine", "groupBy", "partition"].some(
-    (name) => spec[name] !== undefined,
-  );
+  const shuffles =
+    spec.totalOrder === true ||
+    ["key", "value", "reduce", "combine", "groupBy", "partition"].some((name) => spec[name] !== undefined);
   const key = shuffles ? keyLayout(typeOf(spec, "key"), spec.groupBy) : undefined;
   const value = shuffles ? typeOf(spec, "value") : undefined;
   if (spec.inputs && (spec.map ?? spec.input))

@@ -18,7 +18,7 @@ import { MERGE_MEMORY_BYTES } from "../shuffle/merge-passes.ts";
 import { mergeRuns } from "../shuffle/merge.ts";
 import type { Partitioner } from "../shuffle/partitioner.ts";
 import { MAX_MERGE_FACTOR } from "../shuffle/spec.ts";
-import { Kernel } from "../wasm/kernel.ts";
+import { Kernel, Region } from "../wasm/kernel.ts";
 import type { Records } from "../wasm/records.ts";
 
 export interface TestOptions {
@@ -41,17 +41,22 @@ export interface JobOutcome {
   readonly counters: CounterValues;
 }
 
+interface Mapped {
+  readonly scope: Scope;
+  records(): Iterable<Records>;
+}
+
 export class ArrayRun {
   readonly definition: Definition;
-  counters = new Counters();
+  readonly counters = new Counters();
   hasMapHooks = true;
   readonly #options: TestOptions;
   readonly #folder: string;
   readonly #reducers: number;
   readonly #kernel = new Kernel();
-  #parts: unknown[][][] = [];
-  #folders = new Map<string, unknown[][]>();
-  #chunks: Uint8Array[] = [];
+  readonly #parts: unknown[][][] = [];
+  readonly #folders = new Map<string, unknown[][]>();
+  readonly #chunks: Uint8Array[] = [];
 
   constructor(definition: Definition, options: TestOptions, folder: string) {
     this.#options = options;
@@ -130,7 +135,9 @@ export class ArrayRun {
   /** Maps the inputs, and gives the way to read each partition. */
   async #shuffle(inputs: readonly MapInput[]): Promise<(() => Iterable<Records>)[]> {
     const { definition } = this;
-    const partitioner = await this.#partitioner(inputs);
+    const maps: Mapped[] = [];
+    for (const [task, input] of inputs.entries()) maps.push(await this.#map(input, task));
+    const partitioner = await this.#partitioner(maps);
     const spec = {
       partitions: this.#reducers,
       partitioner,
@@ -138,8 +145,8 @@ export class ArrayRun {
       mergeFactor: MAX_MERGE_FACTOR,
     };
     const outputs: MapOutput[] = [];
-    for (const [task, input] of inputs.entries()) {
-      const scope = this.scope("map", task);
+    for (const [task, map] of maps.entries()) {
+      const { scope } = map;
       const options = {
         kernel: this.#kernel,
         spec,
@@ -149,7 +156,7 @@ export class ArrayRun {
       const combine = combinesSorted(definition)
         ? (sorted: Parameters<typeof combineSorted>[1]) => combineSorted(definition, sorted, scope)
         : undefined;
-      outputs.push(await writeMapOutput(mapToShuffle(definition, input, scope), { ...options, combine }));
+      outputs.push(await writeMapOutput(map.records(), { ...options, combine }));
       await scope.finish(false);
     }
     const index = new ShuffleIndex(outputs, this.#reducers);
@@ -159,18 +166,29 @@ export class ArrayRun {
     );
   }
 
-  async #partitioner(inputs: readonly MapInput[]): Promise<Partitioner> {
+  /** Keeps what the mapper emits, so that a sample need not call it again in a module that has state. */
+  async #map(input: MapInput, task: number): Promise<Mapped> {
+    const [kernel, scope] = [this.#kernel, this.scope("map", task)];
+    const batches: (Records & { bytes: Buffer })[] = [];
+    for await (const records of mapToShuffle(this.definition, input, scope))
+      batches.push({ ...records, bytes: Buffer.from(kernel.view(records)) });
+    return {
+      scope,
+      *records() {
+        for (const { bytes, count, plainBytes } of batches) {
+          using region = Region.holding(kernel, bytes);
+          yield { start: region.start, end: region.end, count, plainBytes };
+        }
+      },
+    };
+  }
+
+  async #partitioner(maps: readonly Mapped[]): Promise<Partitioner> {
     const { definition } = this;
     if (!definition.totalOrder || this.#reducers === 1)
       return { kind: definition.partition ? "given" : "hidden-bytes" };
     const samples = [];
-    for (const input of inputs) {
-      const scope = this.scope("map", 0);
-      samples.push(await sampleGroups(this.#kernel, mapToShuffle(definition, input, scope)));
-      // Rows that are still buffered would otherwise reach the real run's text.
-      await scope.finish(false);
-    }
-    [this.counters, this.#parts, this.#folders, this.#chunks] = [new Counters(), [], new Map(), []];
+    for (const map of maps) samples.push(await sampleGroups(this.#kernel, map.records()));
     return { kind: "cuts", cuts: chooseCuts(samples, this.#reducers) };
   }
 

@@ -43,6 +43,7 @@ test("folds and fields never go under each other's names", async () => {
 test.each([
   [{ High: t.int, Low: t.int }, { low: min.of("x"), high: max.of("y") }, "High would get low"],
   [{ y: t.int, x: t.int }, [sum.of("x"), sum.of("y")], "y would get x"],
+  [{ n: t.int, top: t.int }, { top: topK(1).of("x"), n: count }, "n would get top"],
 ])("columns %# are told from folds by any spelling, and by their fields", async (columns, reduce, cause) => {
   const [value, output] = [t.struct({ x: t.int, y: t.int }), csv({ columns: { key: t.string, ...columns } })];
   await expect(textOf({ ...numbers, value, reduce, output }, [["k", { x: 1, y: 2 }]])).rejects.toThrow(cause);
@@ -72,8 +73,8 @@ test("a missing value of a custom type keeps later columns in their places", asy
 });
 
 test("an object with only private fields is not written as {}", async () => {
-  const spec = { ...numbers, value: Money.type, output: jsonLines() };
-  await expect(textOf(spec, [["a", new Money(["EUR", 5])]])).rejects.toThrow("toJSON");
+  const spec = { output: jsonLines(), map: (money, { write }) => write(money) };
+  await expect(textOf(spec, [new Money(["EUR", 5])])).rejects.toThrow("toJSON");
 });
 
 test("a fold as the combiner keeps the keys of a group apart", async () => {
@@ -275,4 +276,84 @@ test("runJob drops what a total order's sample wrote, and refuses a misspelt opt
   const sorting = job({ ...numbers, totalOrder: true, map: (line, { write }) => write(line) });
   expect((await runJob(sorting, ["a"], { reducers: 2 })).text).toBe("a\n");
   await expect(runJob(sorting, [], { reducer: 2 })).rejects.toThrow("runJob() has no option 'reducer'");
+});
+
+test("folds with no names go by their kinds, where the columns do", async () => {
+  const rowOf = (reduce, columns) =>
+    textOf({ ...numbers, reduce, output: csv({ columns: { key: t.string, ...columns } }) }, [["k", 5]]);
+  await expect(rowOf([min, max], { max: t.int, min: t.int })).rejects.toThrow("max would get min");
+  expect(await rowOf([sum, count], { count: t.int, rows: t.int })).toBe("key,count,rows\nk,5,1\n");
+});
+
+test("a custom type's private state is not lost inside JSON", async () => {
+  class Price {
+    currency = "EUR";
+    #cents;
+    constructor(cents) {
+      this.#cents = cents;
+    }
+    get cents() {
+      return this.#cents;
+    }
+  }
+  const money = t.custom({
+    as: t.int,
+    encode: (amount: Price) => amount.cents,
+    decode: (cents) => new Price(cents),
+  });
+  const spec = { ...numbers, value: money, output: jsonLines(), reduce: { most: max, top: topK(1), count } };
+  expect(await textOf(spec, [["k", new Price(7)]])).toBe(
+    '{"key":"k","value":{"most":7,"top":[7],"count":1}}\n',
+  );
+  expect(await textOf({ ...numbers, value: t.array(money) }, [["k", [new Price(7)]]])).toBe("k\t[7]\n");
+});
+
+test.each([[["a", 1]], [new Map([["n", 1]])], [Promise.resolve({ n: 1 })]])(
+  "%o is not a struct whose fields are missing",
+  async (value) => {
+    const spec = { ...numbers, value: t.struct({ n: t.optional(t.int) }) };
+    await expect(textOf(spec, [["k", value]])).rejects.toThrow("does not fit t.struct");
+  },
+);
+
+test("intoRows refuses a record that is no array", async () => {
+  const output = chain()
+    .map(([key, value]) => ({ key, value }))
+    .intoRows();
+  await expect(textOf({ ...numbers, output }, [["k", 1]])).rejects.toThrow("end the chain with into(format)");
+});
+
+test.each([sum, topK(1)])(
+  "a key that its type cannot decode is blamed on that, under fold %#",
+  async (reduce) => {
+    const key = t.custom({ as: t.string, encode: String, decode: (text) => JSON.parse(text) });
+    await expect(
+      textOf({ ...numbers, key, reduce }, [
+        ["1", 1],
+        ["x", 1],
+      ]),
+    ).rejects.toMatchObject({
+      failure: { place: expect.stringContaining("the key that was being decoded") },
+    });
+  },
+);
+
+test("a test of a total order maps each record once, and a job with no key cannot have one", async () => {
+  const seen = new Set();
+  const map = (word, { emit }) => seen.has(word) || emit(word, seen.add(word).size);
+  expect(await textOf({ ...numbers, map, totalOrder: true, reducers: 2 }, ["b", "a", "b"])).toBe(
+    "a\t2\nb\t1\n",
+  );
+  expect(() => job({ map() {}, totalOrder: true })).toThrow("key is undefined");
+});
+
+test("--skip-bad writes an instance as it was when written", async () => {
+  const box = project(
+    `class Row { n = 0; self = this; wide = new Float64Array(1); toJSON() { return [this.self.n, ...this.wide]; } }
+    export default job({ output: jsonLines(), map(_, { write }) {
+      for (const row = new Row(); row.n < 2; row.wide[0] = ++row.n) write(row);
+    } });`,
+    { in: "x\n" },
+  );
+  expect((await box.succeeds("-i in --skip-bad 1")).text).toBe("[0,0]\n[1,1]\n");
 });

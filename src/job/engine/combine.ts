@@ -4,7 +4,7 @@ import type { Definition } from "../definition.ts";
 import { sortKey } from "../types/composite.ts";
 import { show } from "../types/type.ts";
 import { partitionBytes } from "./emit.ts";
-import { Groups, Values } from "./groups.ts";
+import { Groups, UNDECODED, Values } from "./groups.ts";
 import { RecordBatch } from "./record-batch.ts";
 import type { Scope } from "./scope.ts";
 import { isPromise } from "./user-error.ts";
@@ -80,9 +80,10 @@ export async function* combineSorted(
 
   while (groups.nextGroup()) {
     groupLength = groups.groupEnd - groups.keyStart;
-    key = groups.read(keyType, groups.keyStart + skipped);
+    key = UNDECODED;
     scope.isCalling = true;
     try {
+      key = groups.read(keyType, groups.keyStart + skipped);
       if (combine) {
         const result = combine(key, new Values(groups, decode), context);
         if (isPromise(result)) await result;

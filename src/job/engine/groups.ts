@@ -1,8 +1,12 @@
+import { inspect } from "node:util";
 import { ByteWriter } from "../../base/byte-writer.ts";
 import type { Kernel } from "../../wasm/kernel.ts";
 import { MAX_HEADER_BYTES, type Records } from "../../wasm/records.ts";
 import { ByteReader } from "../types/byte-reader.ts";
 import type { Type } from "../types/type.ts";
+
+/** Stands for a key in messages while a custom type's `decode`, which may throw, makes it. */
+export const UNDECODED = { [inspect.custom]: () => "that was being decoded" };
 
 /** Walks sorted records group by group. It is synchronous, so that a reducer's values can be an Iterable. */
 export class Groups {

@@ -8,7 +8,7 @@ import type { Definition } from "../definition.ts";
 import { type Type, show } from "../types/type.ts";
 import { mergeStates } from "./combine.ts";
 import { partitionBytes } from "./emit.ts";
-import { Groups, Values } from "./groups.ts";
+import { Groups, UNDECODED, Values } from "./groups.ts";
 import { joinReducer } from "./join-reducer.ts";
 import type { Scope } from "./scope.ts";
 import { isPromise } from "./user-error.ts";
@@ -53,6 +53,7 @@ export async function reducePartition(
   function drive(): boolean | PromiseLike<unknown> {
     const pauseAt = groups.batches + BATCHES_BETWEEN_PAUSES;
     while (nextGroup()) {
+      key = UNDECODED;
       key = groups.read(keyType, groups.keyStart + skipped);
       const result = reducer.reduce(key);
       if (isPromise(result)) return result;
@@ -133,7 +134,7 @@ function foldReducer(
         if (aggregate.distinct && isNewKey()) distinct++;
       }
       const row = scope.beginRow(key, keyType);
-      scope.writePair({ key, value: aggregate.finish(states, distinct, row), columns: row.end() });
+      scope.endRow(key, keyType, aggregate.finish(states, distinct, row), aggregate.type);
     },
   };
 }

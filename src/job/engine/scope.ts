@@ -7,7 +7,9 @@ import type { Kernel } from "../../wasm/kernel.ts";
 import type { Context, NamedFormats, Output, OutputContext } from "../context.ts";
 import type { AnyOutput, Definition, UserFunction } from "../definition.ts";
 import type { Pair, RowWriter } from "../formats/format.ts";
+import { tuple } from "../types/composite.ts";
 import { RowBuilder } from "../types/row-builder.ts";
+import { holdsKind } from "../types/stored.ts";
 import { type Type, show } from "../types/type.ts";
 import { LEFT_OPEN, awaitStrayWork, pendingWork } from "./stray-work.ts";
 import { userFailure } from "./user-error.ts";
@@ -48,6 +50,7 @@ export class Scope {
   private readonly parts = new Map<string, RowWriter<readonly unknown[]>>();
   private readonly row: RowBuilder;
   private main: RowWriter<readonly unknown[]> | undefined;
+  private pairs: { valueType: Type<unknown>; customType: Pair["customType"] } | undefined;
   private reportedMs = 0;
   private unsentStatus: string | undefined;
   private readonly workAtStart = pendingWork();
@@ -116,11 +119,16 @@ export class Scope {
   writeKeyAndValue(key: unknown, keyType: Type<unknown>, value: unknown, valueType: Type<unknown>): void {
     const row = this.beginRow(key, keyType);
     row.add(value, valueType);
-    this.writePair({ key, value, columns: row.end() });
+    this.endRow(key, keyType, value, valueType);
   }
 
-  writePair(pair: Pair): void {
-    this.mainWriter().writePair(pair);
+  /** Writes the pair whose columns have been added since `beginRow`. */
+  endRow(key: unknown, keyType: Type<unknown>, value: unknown, valueType: Type<unknown>): void {
+    if (this.pairs?.valueType !== valueType) {
+      const type = tuple(keyType, valueType);
+      this.pairs = { valueType, customType: holdsKind(type, "custom") ? type : undefined };
+    }
+    this.mainWriter().writePair({ key, value, columns: this.row.end(), customType: this.pairs.customType });
   }
 
   /** Ends the task. One that `ownsPart` leaves a part file even with no rows, unless it wrote only to subfolders. */

@@ -54,6 +54,8 @@ export interface Pair {
   readonly value: unknown;
   /** Both, with a column for each field of a tuple or struct. */
   readonly columns: unknown[];
+  /** That of `[key, value]`, if it holds a custom type. */
+  readonly customType?: Type<unknown>;
 }
 
 /** Encodes one file. It is synchronous, since a reducer may write any amount without pausing. */

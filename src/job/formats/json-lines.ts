@@ -1,6 +1,7 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { ByteSource } from "../../base/bytes.ts";
 import { jobError, usageError } from "../../base/errors.ts";
+import { withoutHiddenState } from "../types/json-form.ts";
 import { Encoding, type TextOptions } from "./encoding.ts";
 import { jsonText, unwritable } from "./field-text.ts";
 import type { InputFormat, OutputFormat } from "./format.ts";
@@ -67,7 +68,12 @@ export function jsonLines(
             throw unwritable(row, "JSON Lines takes one value a row", "Write them as one object.");
           write(row[0]);
         },
-        writePair: ({ key, value }) => write({ key: key ?? null, value: value ?? null }),
+        writePair({ key, value, customType }) {
+          const pair = customType
+            ? (withoutHiddenState(customType, [key, value]) as unknown[])
+            : [key, value];
+          write({ key: pair[0] ?? null, value: pair[1] ?? null });
+        },
         end() {},
       };
     },

@@ -1,5 +1,6 @@
 import { jobError } from "../../base/errors.ts";
 import { plural } from "../../base/units.ts";
+import { hasFields } from "../types/composite.ts";
 import { csvRows } from "./csv-text.ts";
 import { numberText } from "./field-text.ts";
 import type { RowWriter } from "./format.ts";
@@ -32,9 +33,8 @@ export function startTable(table: Table, append: (data: string | Uint8Array) => 
   if (table.hasHeader) writer.write(names);
   return {
     write(row) {
-      const only =
-        row.length === 1 && typeof row[0] === "object" ? (row[0] as Record<string, unknown> | null) : null;
-      const isRecord = only && !Array.isArray(only) && (names.length > 1 || names[0]! in only);
+      const [only] = row;
+      const isRecord = row.length === 1 && hasFields(only) && (names.length > 1 || names[0]! in only);
       if (isRecord) writer.write(fields.map((toField, at) => toField(only[names[at]!])));
       else writeInOrder(row);
     },

@@ -53,6 +53,12 @@ export function tuple<const Fields extends readonly AnyType[]>(
   return type as never;
 }
 
+/** These would pass for an object whose optional fields are all missing. */
+export function hasFields(value: unknown): value is Record<string, unknown> {
+  if (typeof value !== "object" || value === null) return false;
+  return !(Array.isArray(value) || value instanceof Map || value instanceof Promise);
+}
+
 /** An object with named fields. It sorts by them in the order written here; other properties are left out. */
 export function struct<const Fields extends Readonly<Record<string, AnyType>>>(
   fields: Fields,
@@ -64,7 +70,7 @@ export function struct<const Fields extends Readonly<Record<string, AnyType>>>(
     name: `struct({ ${names.map((name, at) => `${name}: ${checked("struct", types[at]!).name}`).join(", ")} })`,
     shape: { kind: "struct", fields },
     write(out, value) {
-      if (typeof value !== "object" || value === null) throw new Mismatch(value, type);
+      if (!hasFields(value)) throw new Mismatch(value, type);
       let at = 0;
       try {
         for (; at < types.length; at++) types[at]!.write(out, value[names[at]!]);

@@ -1,6 +1,7 @@
 import { jobError } from "../../base/errors.ts";
-import { toJson } from "./json-form.ts";
+import { toJson, withoutHiddenState } from "./json-form.ts";
 import { looseName } from "./loose-name.ts";
+import { holdsKind } from "./stored.ts";
 import type { Type } from "./type.ts";
 
 /** Spreads keys and values over the columns of a row: tuples and structs give one for each field. */
@@ -50,16 +51,22 @@ export class RowBuilder {
       else this.add(shape.encode(value), shape.as, name);
     } else {
       if (this.names) this.names[this.values.length] = name;
-      this.values.push(value);
+      const isNested = !this.isFixed && value && (shape?.kind === "array" || shape?.kind === "map");
+      this.values.push(isNested && holdsKind(type!, "custom") ? withoutHiddenState(type!, value) : value);
     }
   }
 
   /** Adds one or more values, and empty columns in place of those that `count` lacks. */
-  addPadded(values: readonly unknown[], type: Type<unknown>, count: number): void {
+  addPadded(values: readonly unknown[], type: Type<unknown>, count: number, name?: string): void {
     const start = this.values.length;
-    for (const value of values) this.add(value, type);
+    values.forEach((value, at) => this.add(value, type, at === 0 ? name : undefined));
     const end = start + ((this.values.length - start) / values.length) * count;
     while (this.values.length < end) this.add(undefined);
+  }
+
+  /** A fold with no name goes by its kind, if a column does. */
+  ifDeclared(kind: string): string | undefined {
+    return this.names && this.declared.find((column) => looseName(column) === looseName(kind));
   }
 
   end(): unknown[] {
