@@ -1,7 +1,7 @@
 // What every command that runs jobs shares: flags, signals, history, notes and the outcome.
 import { type Failure, toFailure } from "../base/errors.ts";
 import { exitNow } from "../base/exit.ts";
-import { STOP_SIGNALS } from "../base/signals.ts";
+import { STOP_SIGNALS, abandonRequestsAt } from "../base/signals.ts";
 import type { OptionTable, Options } from "../hadoop/options.ts";
 import { secretsOf } from "../history/setup.ts";
 import { withDiagnosis } from "../plan/diagnosis.ts";
@@ -66,6 +66,7 @@ export async function runJobCommand(
   const warnings = new Set<string>();
   const isNews = (text: string): boolean => warnings.size < warnings.add(text).size;
   const controller = new AbortController();
+  abandonRequestsAt(controller.signal);
   const abort = (): void => controller.abort();
   const setHandlers = (how: "on" | "off"): void => STOP_SIGNALS.forEach((name) => process[how](name, abort));
   function releaseSignals(): Disposable {

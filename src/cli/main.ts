@@ -1,6 +1,8 @@
 import manifest from "../../package.json" with { type: "json" };
 import { usageError } from "../base/errors.ts";
+import { exitNow } from "../base/exit.ts";
 import { prepareForHangUp } from "../base/hang-up.ts";
+import { hasAbandonedRequest } from "../base/signals.ts";
 import { writeStderr, writeStdout } from "../base/stdio.ts";
 import { suggest } from "../base/suggest.ts";
 import { TOOLS } from "../hadoop/hadoop-home.ts";
@@ -83,4 +85,4 @@ async function main([name, ...args]: readonly string[]): Promise<number> {
 prepareForHangUp();
 void main(process.argv.slice(2))
   .catch((error: unknown) => exitStatusOf(printFailure(error)))
-  .then((status) => (process.exitCode = status));
+  .then((status) => (hasAbandonedRequest ? exitNow(status) : (process.exitCode = status)));

@@ -17,7 +17,8 @@ import {
   resolveLocation,
   workingLocation,
 } from "../storage/location.ts";
-import type { FileInfo, Location } from "../storage/storage.ts";
+import { checkPublished } from "../storage/output-rules.ts";
+import type { FileInfo } from "../storage/storage.ts";
 import { storageOf } from "../storage/stores.ts";
 
 const RECURSIVE = "mapreduce.input.fileinputformat.input.dir.recursive";
@@ -33,8 +34,9 @@ export async function listInputs(lists: readonly string[], conf: Configuration):
       await checkFile(info);
       files.push(info);
     } else if (!isNested || recursive) {
-      for (const child of await storageOf(info.location).list(info.location))
-        if (!isHidden(nameOf(child.location))) await add(child, true);
+      const children = await storageOf(info.location).list(info.location);
+      checkPublished(info.location, children);
+      for (const child of children) if (!isHidden(nameOf(child.location))) await add(child, true);
     } else if (!conf.boolean(IGNORE_FOLDERS, false)) {
       throw submissionError(
         `Not a file: ${displayed(info.location)} is a folder inside an input folder.`,
@@ -62,8 +64,9 @@ async function matchesOf(pattern: string): Promise<FileInfo[]> {
   return isLocal(location) && recoverMissing(localPath(location)) ? glob(pattern) : matches;
 }
 
-async function checkFile({ location, kind, isMisnamed }: FileInfo): Promise<void> {
-  if (isMisnamed) throw unreadableName(location);
+async function checkFile({ location, kind, nameFault }: FileInfo): Promise<void> {
+  if (nameFault)
+    throw submissionError(`The input ${displayed(location)} has a name that ${nameFault}.`, "Rename it.");
   if (kind === "other") {
     throw submissionError(
       `The input ${displayed(location)} is a pipe, a device or a broken link, not a file.`,
@@ -71,10 +74,6 @@ async function checkFile({ location, kind, isMisnamed }: FileInfo): Promise<void
     );
   }
   await storageOf(location).checkReadable(location);
-}
-
-function unreadableName(location: Location): HowdahError {
-  return submissionError(`The input ${displayed(location)} has a name that is not UTF-8.`, "Rename it.");
 }
 
 async function nothingToRead(

@@ -1,7 +1,14 @@
 import { existsSync } from "node:fs";
 import { dirname, normalize } from "node:path";
 import { usageError } from "../base/errors.ts";
-import { displayed, isLocal, localPath, nameOf, resolveLocalFirst } from "../storage/location.ts";
+import {
+  displayed,
+  isLocal,
+  localLocation,
+  localPath,
+  nameOf,
+  resolveLocalFirst,
+} from "../storage/location.ts";
 import type { FileInfo, Location } from "../storage/storage.ts";
 import { storageOf } from "../storage/stores.ts";
 import type { ShippedFile } from "../task/work-folder.ts";
@@ -40,13 +47,13 @@ export async function planShipping(request: ShippingRequest): Promise<ShippedFil
     if (info.kind === "file") plainFiles.add(name);
     const source = isLocal(info.location) ? localPath(info.location) : await fetched(info);
     if (at < files.length || info.kind !== "file" || !ARCHIVE.test(info.location)) {
-      shipped.push({ source, name });
+      shipped.push({ source, origin: info.location, name });
       continue;
     }
     const folder = (await import("./fetch.ts")).temporaryPath();
     const limit = { bytes: archiveLimitBytes, setting: ARCHIVE_LIMIT };
     await (await import("./archives.ts")).unpack(source, displayed(info.location), folder, limit);
-    shipped.push({ source: folder, name, archive: source });
+    shipped.push({ source: folder, origin: info.location, name, archive: source });
   }
   const holder = shipped.find(
     ({ archive, name }) => archive && shipped.some((other) => other.name.startsWith(`${name}/`)),
@@ -64,6 +71,10 @@ export async function planShipping(request: ShippingRequest): Promise<ShippedFil
           "Rename one: -files PATH#NAME",
         );
   return shipped;
+}
+
+export function originsOf(shipped: readonly ShippedFile[]): Location[] {
+  return shipped.map(({ origin, source }) => origin ?? localLocation(source));
 }
 
 async function locate(entry: string): Promise<{ info: FileInfo; name: string }> {

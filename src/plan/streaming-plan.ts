@@ -8,7 +8,7 @@ import { listInputs } from "./inputs.ts";
 import { namedSources } from "./named-paths.ts";
 import { type Plan, type ReduceStage, type StreamingRequest, newJobId } from "./plan.ts";
 import { marksSuccess, scratchRootOf, settingsOf } from "./settings.ts";
-import { planShipping } from "./shipping.ts";
+import { originsOf, planShipping } from "./shipping.ts";
 import { reducerCount, shuffleSizes } from "./shuffle-settings.ts";
 import { MAX_SIZE, warnOfUnsplitFile } from "./splits.ts";
 import { NeedsJava } from "./stock-classes.ts";
@@ -69,7 +69,7 @@ export async function planStreamingJob(
     sources: [
       ...request.inputs.flatMap(splitPathList).map((path) => resolveLocation(path)),
       ...files.map(({ location }) => location),
-      ...shipped.map(({ source, archive }) => localLocation(archive ?? source)),
+      ...originsOf(shipped),
       ...namedSources(naming, settings).map(localLocation),
     ],
   };

@@ -40,36 +40,49 @@ export async function glob(
   const escapedFolder = escapeGlob(working);
   for (const flat of expandGroupsWithSlashes(pattern)) {
     const location = resolveLocation(flat, escapedFolder);
-    let found: Location[] = [`${rootOf(location)}/`];
-    for (const component of pathOf(location).slice(1).split("/"))
-      found = await descend(found, component, storageFor, (lost) => matches.push(lost));
+    let found: Candidate[] = [{ location: `${rootOf(location)}/` }];
+    for (const component of pathOf(location).slice(1).split("/")) {
+      // What lies below such a name cannot be looked up, and must not go unseen.
+      for (const { listed } of found) if (listed?.nameFault) matches.push(listed);
+      const folders = found.filter(({ listed }) => !listed || listed.kind === "folder");
+      found = await descend(folders, component, storageFor);
+    }
     for (const candidate of found) {
-      const info = await (await storageFor(candidate)).stat(candidate);
+      const info = await infoOf(candidate, storageFor);
       if (info) matches.push(info);
     }
   }
   return matches.toSorted(byLocation);
 }
 
-/** `onLost` hears of a match whose name is not UTF-8, which cannot be looked up again and must not go unseen. */
+interface Candidate {
+  readonly location: Location;
+  /** Kept, since on S3 a file and a folder can have one name, and a look-up finds only the file. */
+  readonly listed?: FileInfo;
+}
+
+async function infoOf(
+  { location, listed }: Candidate,
+  storageFor: StorageFor,
+): Promise<FileInfo | undefined> {
+  return listed ?? (await storageFor(location)).stat(location);
+}
+
 async function descend(
-  folders: readonly Location[],
+  folders: readonly Candidate[],
   component: string,
   storageFor: StorageFor,
-  onLost: (info: FileInfo) => void,
-): Promise<Location[]> {
+): Promise<Candidate[]> {
   if (!hasWildcard(component))
-    return folders.map((folder) => childOf(folder, component.replace(/\\(.)/gs, "$1")));
+    return folders.map(({ location }) => ({
+      location: childOf(location, component.replace(/\\(.)/gs, "$1")),
+    }));
   const matcher = nameMatcher(component);
-  const children: Location[] = [];
+  const children: Candidate[] = [];
   for (const folder of folders) {
-    const storage = await storageFor(folder);
-    if ((await storage.stat(folder))?.kind !== "folder") continue;
-    for (const info of await storage.list(folder)) {
-      if (!matcher.test(nameOf(info.location))) continue;
-      if (info.isMisnamed) onLost(info);
-      else children.push(info.location);
-    }
+    if ((await infoOf(folder, storageFor))?.kind !== "folder") continue;
+    for (const listed of await (await storageFor(folder.location)).list(folder.location))
+      if (matcher.test(nameOf(listed.location))) children.push({ location: listed.location, listed });
   }
   return children;
 }

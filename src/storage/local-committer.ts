@@ -15,7 +15,7 @@ import {
 } from "./local-leftovers.ts";
 import { checkLocalOutput, outputTarget } from "./local-output-check.ts";
 import { displayed } from "./location.ts";
-import { CHOOSE_ANOTHER, clashWarnings } from "./output-rules.ts";
+import { CHOOSE_ANOTHER, SUCCESS, clashWarnings } from "./output-rules.ts";
 import type { Committer, Location, OutputRequest } from "./storage.ts";
 
 const STEP_BYTES = 8 * MIB;
@@ -80,7 +80,7 @@ export class LocalCommitter implements Committer {
     const clashes = this.#committed
       .toSorted()
       .flatMap((folder) => moveInto(folder, this.#output, this.#output));
-    if (this.#request.marksSuccess) writeFileSync(join(this.#output, "_SUCCESS"), "");
+    if (this.#request.marksSuccess) writeFileSync(join(this.#output, SUCCESS), "");
     await flushAll(filesAndFolders(this.#output));
     await this.#publish();
     return clashWarnings(clashes.map((path) => relative(this.#output, path)));
@@ -152,7 +152,7 @@ function moveInto(from: string, to: string, output: string): string[] {
     const [source, target] = [join(from, entry.name), join(to, entry.name)];
     const present = lstatSync(target, { throwIfNoEntry: false });
     if (present?.isDirectory() && entry.isDirectory()) return moveInto(source, target, output);
-    if (entry.isDirectory() ? present || target === join(output, "_SUCCESS") : present?.isDirectory()) {
+    if (entry.isDirectory() ? present || target === join(output, SUCCESS) : present?.isDirectory()) {
       throw jobError(
         `The output would hold ${relative(output, target)} both as a file and as a folder.`,
         "Give the side file or folder another name, such as one with $mapreduce_task_id in it.",

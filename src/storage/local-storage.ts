@@ -51,7 +51,7 @@ export const localStorage: JobStorage = {
         const location = childOf(folder, name);
         // A name that is not UTF-8 must not drop out of sight.
         const lost: FileInfo | [] = name.includes("\uFFFD")
-          ? { location, kind: "other", isMisnamed: true, bytes: 0 }
+          ? { location, kind: "other", nameFault: "is not UTF-8", bytes: 0 }
           : [];
         return describe(location, join(path, name)) ?? lost;
       });

@@ -17,7 +17,7 @@ export function readOnly(storage: Storage): Storage {
     stat: (location) => storage.stat(location),
     list: (folder) => storage.list(folder),
     checkReadable: (file) => storage.checkReadable(file),
-    open: (file, start, end) => storage.open(file, start, end),
+    open: (...range) => storage.open(...range),
     checksum: async (file) => storage.checksum?.(file),
     create: refuse,
     checkOutput: refuseOutput,

@@ -9,8 +9,8 @@ export interface FileInfo extends Attributes {
   readonly isLink?: boolean;
   /** `other` is a pipe, a device or a dangling link. */
   readonly kind: "file" | "folder" | "other";
-  /** Of kind `other`: a listing found it under a name that is not UTF-8, so it cannot be looked up again. */
-  readonly isMisnamed?: true;
+  /** Of kind `other`: why its name cannot be looked up again, as in "is not UTF-8". */
+  readonly nameFault?: string;
   readonly bytes: number;
   /** On HDFS, a number that follows the file through renames. */
   readonly fileId?: number;
@@ -63,8 +63,8 @@ export interface JobStorage {
   list(folder: Location): Promise<FileInfo[]>;
   /** Throws unless the file can be read. */
   checkReadable(file: Location): Promise<void>;
-  /** Reads a range. A file that ends before `end` is an error. */
-  open(file: Location, start: number, end: number): ByteSource;
+  /** Reads a range. A file that ends before `end` is an error, as is one that the store sees is not the `listed` one. */
+  open(file: Location, start: number, end: number, listed?: FileInfo): ByteSource;
   /** Creates the file and its folders. With a range, writes into a file that others write too. */
   create(file: Location, range?: FileRange): ByteSink;
   /** Throws unless a job could publish there. Changes nothing. */

@@ -59,8 +59,8 @@ const remoteStorage: JobStorage = {
   checkOutput: async (request) => (await loadStorage(request.location)).checkOutput(request),
   startOutput: async (request) => (await loadStorage(request.location)).startOutput(request),
 
-  open(file, start, end) {
-    const source = onFirstUse(file, (storage) => storage.open(file, start, end));
+  open(file, start, end, listed) {
+    const source = onFirstUse(file, (storage) => storage.open(file, start, end, listed));
     return { read: async (space) => (await source.get()).read(space), [Symbol.asyncDispose]: source.dispose };
   },
 

@@ -15,10 +15,13 @@ import {
 import { dirname, join } from "node:path";
 import { usageError } from "../base/errors.ts";
 import { makeFolders } from "../base/files.ts";
+import type { Location } from "../storage/storage.ts";
 
 export interface ShippedFile {
   /** An absolute path, to a file or a folder. */
   readonly source: string;
+  /** Where the user has it: `source` may be a download, or unpacked. */
+  readonly origin?: Location;
   /** Its relative path in a task's folder. */
   readonly name: string;
   /** The archive that `source` was unpacked from. As on YARN, tasks share such a folder through a link. */

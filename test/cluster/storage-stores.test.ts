@@ -232,6 +232,78 @@ describe.for(STORES.filter(({ service }) => has(service)))(
       expect(box.list()).toEqual([]);
     });
 
+    /** Calls `change` just before the first read. */
+    function changingFirst(change: () => Promise<unknown>) {
+      let reads = 0;
+      return faultyProxy(server, async (request) => {
+        if (isDataRead(request) && ++reads === 1) await change();
+        return undefined;
+      });
+    }
+
+    it("fails a job whose input is replaced between two maps", async () => {
+      const [box, remote] = [sandbox(), await remoteFolder({ in: "old\n".repeat(100) })];
+      const proxy = await changingFirst(() => remote.write("in", "newer\n".repeat(100)));
+      const options = [
+        ...through(proxy.url),
+        "-D",
+        "mapreduce.job.maps=2",
+        "--workers",
+        "1",
+        "-mapper",
+        "cat",
+      ];
+      const { stderr } = await box.howdah(
+        "streaming",
+        "-input",
+        remote.uri("in"),
+        "-output",
+        "out",
+        ...options,
+      );
+      expect(stderr).toContain("changed while");
+      expect(box.list()).toEqual([]);
+    });
+
+    it("copies no part of a file that was replaced after its folder was listed", async () => {
+      const [box, remote] = [sandbox(), await remoteFolder({ "d/a": "a", "d/b": "short", "d/_SUCCESS": "" })];
+      const proxy = await changingFirst(() => remote.write("d/b", "much longer"));
+      expect((await box.howdah("fs", ...through(proxy.url), "-get", remote.uri("d"), "d")).stderr).toContain(
+        "changed while",
+      );
+      expect(box.list("d")).toEqual(["a"]);
+    });
+
+    it("will not overwrite a folder that holds a shipped file", async () => {
+      const [box, remote] = [
+        sandbox({ in: "a\n" }),
+        await remoteFolder({ "out/_SUCCESS": "", "out/lookup": "x" }),
+      ];
+      const { stderr } = await box.howdah(
+        ...job(remote.uri("out"), "-files", remote.uri("out/lookup"), "--overwrite"),
+      );
+      expect(stderr).toContain("lookup, which the job reads");
+    });
+
+    it.for(["a read", "a job's first look"])(
+      "stops at Ctrl-C, though %s is never answered",
+      async (stalled) => {
+        const [box, remote] = [sandbox(), await remoteFolder({ in: "a\n" })];
+        const proxy = await faultyProxy(server, (request) => {
+          if (stalled === "a read" && !isDataRead(request)) return undefined;
+          child.kill("SIGINT");
+          return new Promise(() => undefined);
+        });
+        const settings = [...through(proxy.url), "-D", "howdah.store.timeout.seconds=9000"];
+        const args =
+          stalled === "a read"
+            ? ["fs", ...settings, "-get", remote.uri("in"), "in"]
+            : ["streaming", ...settings, "-input", remote.uri("in"), "-output", "out"];
+        const { child, done } = box.start(process.execPath, [CLI, ...args]);
+        expect([(await done).status, box.list()]).toEqual([130, []]);
+      },
+    );
+
     it("stores all of an upload that is cut once, and none of one that is always cut", async () => {
       const [box, remote] = [
         sandbox({ big: BIG, small: BIG.subarray(0, 3_000_000) }),

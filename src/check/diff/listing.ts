@@ -38,7 +38,7 @@ async function listOutput(path: string): Promise<DataFile[]> {
   const matches = literal
     ? [literal]
     : (await glob(path)).filter(({ location }) => !isHidden(nameOf(location)));
-  if (matches.length === 0 && path.includes("\uFFFD")) throw misnamed(resolveLocation(path));
+  if (matches.length === 0 && path.includes("\uFFFD")) throw misnamed(resolveLocation(path), "is not UTF-8");
   if (matches.length === 0)
     throw submissionError(
       `${path} does not exist.`,
@@ -46,11 +46,11 @@ async function listOutput(path: string): Promise<DataFile[]> {
     );
   const files: DataFile[] = [];
   async function add(
-    { kind, location, isMisnamed }: FileInfo,
+    { kind, location, nameFault }: FileInfo,
     matched: string,
     folder: string,
   ): Promise<void> {
-    if (isMisnamed) throw misnamed(location);
+    if (nameFault) throw misnamed(location, nameFault);
     if (kind === "other")
       throw submissionError(
         `${displayed(location)} is a pipe, a device or a broken link.`,
@@ -71,6 +71,6 @@ async function listOutput(path: string): Promise<DataFile[]> {
   return files;
 }
 
-function misnamed(location: Location): Error {
-  return submissionError(`${displayed(location)} has a name that is not UTF-8.`, "Rename it.");
+function misnamed(location: Location, nameFault: string): Error {
+  return submissionError(`${displayed(location)} has a name that ${nameFault}.`, "Rename it.");
 }

@@ -1,6 +1,7 @@
 import { type Failure, HowdahError, errorCode, placed } from "../../base/errors.ts";
 import { inParallel } from "../../base/parallel.ts";
-import { byLocation, displayed, nameOf } from "../../storage/location.ts";
+import { byLocation, childOf, displayed, nameOf, parentOf } from "../../storage/location.ts";
+import { SUCCESS } from "../../storage/output-rules.ts";
 import { retrying } from "../../storage/remote/retry.ts";
 import type { FileInfo, Location } from "../../storage/storage.ts";
 import { loadStorage } from "../../storage/stores.ts";
@@ -59,10 +60,28 @@ export async function runCopy(run: CopyRun): Promise<void> {
       await to.setAttributes?.(target, attributesToKeep(source, target, request.preserved));
   }
 
+  const replaces = plan.existing !== "skip" && !request.isDryRun;
+  const markers = new Set(
+    plan.files.filter((file) => replaces && file.present && isMarker(file)).map(targetOf),
+  );
+  const withdrawn = new Map<Location, Promise<void>>();
+
+  /** An old _SUCCESS must not vouch for a folder that is half old and half new. It is copied again at the end. */
+  async function withdrawMarkersAbove(place: Location): Promise<void> {
+    for (let folder = place; folder !== parentOf(folder);) {
+      folder = parentOf(folder);
+      const marker = childOf(folder, SUCCESS);
+      if (markers.has(marker) && !withdrawn.has(marker)) withdrawn.set(marker, to.remove(marker, false));
+      await withdrawn.get(marker);
+    }
+  }
+
   async function bring(transfer: Transfer): Promise<void> {
     const { source, target } = transfer;
     const route = { from: await loadStorage(source.location, request.sourceSettings), to, signal };
-    const isCopied = (await isWanted(run, route, transfer)) && (await send(run, route, transfer));
+    const isSent = withdrawn.has(target) || (await isWanted(run, route, transfer));
+    if (isSent && !isMarker(transfer)) await withdrawMarkersAbove(target);
+    const isCopied = isSent && (await send(run, route, transfer));
     if (isCopied || plan.existing === "update") await keepAttributes(source, target);
     tally[isCopied ? "filesCopied" : "filesSkipped"]++;
     tally[isCopied ? "bytesCopied" : "bytesSkipped"] += source.bytes;
@@ -85,6 +104,7 @@ export async function runCopy(run: CopyRun): Promise<void> {
   // After a failure, a file may look like an extra only because its source could not be listed.
   if (tally.failures.length > 0) return;
   await each(plan.extras, locationOf, async ({ location }) => {
+    await withdrawMarkersAbove(location);
     if (request.isDryRun) wouldDo(`delete ${displayed(location)}`);
     else await to.remove(location, true);
     tally.deleted++;
@@ -98,7 +118,7 @@ const locationOf = ({ location }: FileInfo): Location => location;
 const sourceOf = ({ source }: Transfer): Location => source.location;
 const targetOf = ({ target }: { target: Location }): Location => target;
 /** It tells readers that a job's output is whole, so it comes last. */
-const isMarker = ({ target }: Transfer): boolean => nameOf(target) === "_SUCCESS";
+const isMarker = ({ target }: Transfer): boolean => nameOf(target) === SUCCESS;
 
 async function isWanted(
   { request, plan }: CopyRun,

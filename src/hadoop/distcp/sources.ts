@@ -1,6 +1,7 @@
 import { readAll } from "../../base/bytes.ts";
 import { submissionError } from "../../base/errors.ts";
 import { inParallel } from "../../base/parallel.ts";
+import { editionOf } from "../../storage/changes.ts";
 import { identity } from "../../storage/disk-paths.ts";
 import { glob } from "../../storage/glob.ts";
 import {
@@ -11,7 +12,7 @@ import {
   storeName,
   workingLocation,
 } from "../../storage/location.ts";
-import type { FileInfo, Location } from "../../storage/storage.ts";
+import type { FileInfo, Location, Storage } from "../../storage/storage.ts";
 import { loadStorage } from "../../storage/stores.ts";
 import { isChecksumFile } from "../fs/session.ts";
 import type { CopyRequest } from "./options.ts";
@@ -47,7 +48,7 @@ export async function findSources(request: CopyRequest): Promise<FileInfo[]> {
   const all = patterns
     .flatMap((pattern) => matches.get(pattern)!)
     .filter((info) => !isChecksumFile(info.location));
-  return [...new Map(all.map((info) => [info.location, info])).values()];
+  return [...new Map(all.map((info) => [`${info.kind} ${info.location}`, info])).values()];
 }
 
 /**
@@ -68,5 +69,20 @@ export async function seenFromTarget(
   const [bucket] = /(?<=^s3a:\/\/).*/.exec(storeName(target)) ?? [];
   const servers = bucket ? ["fs.s3a.endpoint", `fs.s3a.bucket.${bucket}.endpoint`] : ["howdah.hdfs.urls"];
   const isElsewhere = servers.some((name) => sourceSettings.get(name) !== targetSettings.get(name));
-  return isElsewhere && storeName(source.location).includes("://") ? undefined : identity(source.location);
+  if (!isElsewhere || !storeName(source.location).includes("://")) return identity(source.location);
+  if (!bucket || storeName(source.location) !== storeName(target)) return undefined;
+  // One server has many addresses too. A copy on another has a date of its own.
+  const own = await firstFile(await loadStorage(source.location, sourceSettings), source);
+  const twin =
+    own && (await (await loadStorage(target, targetSettings)).stat(own.location).catch(() => undefined));
+  return twin && editionOf(twin) === editionOf(own) ? source.location : undefined;
+}
+
+async function firstFile(storage: Storage, info: FileInfo): Promise<FileInfo | undefined> {
+  if (info.kind !== "folder") return info.kind === "file" ? info : undefined;
+  for (const child of await storage.list(info.location)) {
+    const found = await firstFile(storage, child);
+    if (found) return found;
+  }
+  return undefined;
 }

@@ -1,8 +1,9 @@
-// The commands that copy and move. A file, and a new folder with all in it, appears whole or not at all.
+// The commands that copy and move. A file appears whole or not at all, and a folder's _SUCCESS only after all the rest.
 import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import type { ByteSink } from "../../base/bytes.ts";
 import { errorCode } from "../../base/errors.ts";
+import { editionOf } from "../../storage/changes.ts";
 import { identity } from "../../storage/disk-paths.ts";
 import { unfinishedName } from "../../storage/disk-store.ts";
 import { hasWildcard } from "../../storage/glob.ts";
@@ -15,6 +16,7 @@ import {
   parentOf,
   storeName,
 } from "../../storage/location.ts";
+import { SUCCESS } from "../../storage/output-rules.ts";
 import type { WriteOptions } from "../../storage/storage.ts";
 import { checkParent, eachTarget, takeDestination } from "./destination.ts";
 import { type Content, contentOf, drained, standardInput } from "./read.ts";
@@ -78,11 +80,16 @@ async function copy(session: Session, source: Found, target: Item, options: Copy
 async function copyInto(session: Session, source: Found, folder: Item, options: CopyOptions): Promise<void> {
   const children = await session.children(source);
   await folder.storage.makeFolder(folder.location);
-  for (const child of children) {
-    await session.attempt(child.shown, async () =>
+  const copyChild = (child: Found): Promise<void> =>
+    session.attempt(child.shown, async () =>
       copy(session, child, await itemBelow(folder, nameOf(child.location)), options),
     );
-  }
+  const marker = children.find((child) => nameOf(child.location) === SUCCESS && !isFolder(child));
+  const stale = marker && options.overwrite ? await itemBelow(folder, SUCCESS) : undefined;
+  if (stale?.info?.kind === "file") await folder.storage.remove(stale.location, false);
+  const errorsBefore = session.errors;
+  for (const child of children) if (child !== marker) await copyChild(child);
+  if (marker && session.errors === errorsBefore) await copyChild(marker);
 }
 
 async function copyAsNewFolder(
@@ -117,7 +124,13 @@ async function copyThenRemove(
   if (session.errors > errorsBefore) return;
   const isBehindLink = ({ parent }: Item): boolean =>
     parent !== undefined && (parent.info!.isLink === true || isBehindLink(parent));
-  for (const { storage, location, info } of copied.filter((item) => !isBehindLink(item))) {
+  for (const { storage, location, info, shown } of copied.filter((item) => !isBehindLink(item))) {
+    const now = info.kind === "file" ? await storage.stat(location) : undefined;
+    if (now && editionOf(now) !== editionOf(info))
+      throw pathError(
+        shown,
+        "Changed while it was being copied, so it is kept. Delete the copy, and move it again",
+      );
     const left = info.kind === "folder" && !info.isLink ? await storage.list(location) : [];
     for (const file of left) if (isChecksumFile(file.location)) await storage.remove(file.location, false);
     await storage.remove(location, false);

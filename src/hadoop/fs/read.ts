@@ -5,7 +5,7 @@ import { setTimeout } from "node:timers/promises";
 import { type ByteSource, chunksOf } from "../../base/bytes.ts";
 import { KIB, MIB } from "../../base/units.ts";
 import { isLocal, localPath } from "../../storage/location.ts";
-import { type Command, type Found, type Session, isFolder, pathError } from "./session.ts";
+import { type Command, type Found, type Session, isFolder, misnamed, pathError } from "./session.ts";
 
 export type Content = AsyncIterable<Uint8Array>;
 
@@ -19,13 +19,13 @@ export async function* drained(session: Session, open: () => ByteSource, bytes =
 
 function range(session: Session, item: Found, start: number, end: number): Content {
   if (isFolder(item)) throw pathError(item.shown, "EISDIR");
-  return drained(session, () => item.storage.open(item.location, start, end), end - start);
+  return drained(session, () => item.storage.open(item.location, start, end, item.info), end - start);
 }
 
 /** A pipe is read only when it is named outright, as in `-put <(sort a) b`. */
 export function contentOf(session: Session, item: Found): Content {
   if (item.info.kind !== "other") return range(session, item, 0, item.info.bytes);
-  if (item.info.isMisnamed) throw pathError(item.shown, "Has a name that is not UTF-8. Rename it");
+  if (item.info.nameFault) throw misnamed(item.shown, item.info.nameFault);
   if (item.parent || !isLocal(item.location)) throw pathError(item.shown, "Is not a file that can be read");
   return createReadStream(localPath(item.location), { signal: session.signal });
 }

@@ -82,6 +82,10 @@ export function isFound(item: Item): item is Found {
   return item.info !== undefined;
 }
 
+export function misnamed(shown: string, nameFault: string): HowdahError {
+  return pathError(shown, `Has a name that ${nameFault}. Rename it`);
+}
+
 export function isFolder(item: Item): boolean {
   return item.info?.kind === "folder";
 }
@@ -185,12 +189,17 @@ export class Session {
     const inside = staging && pathWithin(staging.output, resolveLocation(operand));
     const matches = await glob(
       inside === undefined ? operand : childOf(escapeGlob(staging!.attempt), inside),
+      workingLocation(),
+      loadStorage,
     );
     const items: Item[] = [];
-    for (const { location } of matches.filter((match) => !isChecksumFile(match.location))) {
+    for (const info of matches.filter((match) => !isChecksumFile(match.location))) {
+      const { location, nameFault } = info;
       const seen =
         inside === undefined ? location : childOf(staging!.output, pathWithin(staging!.attempt, location)!);
-      items.push(await itemAt(location, shownAs(operand, seen)));
+      const shown = shownAs(operand, seen);
+      if (nameFault) await this.attempt(shown, () => Promise.reject(misnamed(shown, nameFault)));
+      else items.push({ shown, location, info, storage: await loadStorage(location) });
     }
     return items;
   }

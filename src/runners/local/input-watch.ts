@@ -1,15 +1,12 @@
 import { statSync } from "node:fs";
 import { HowdahError } from "../../base/errors.ts";
 import { type Split, rangesOf } from "../../formats/split.ts";
+import { editionOf, findRewritten } from "../../storage/changes.ts";
 import { diskPath } from "../../storage/disk-paths.ts";
 import { displayed, isEmbedded, isLocal } from "../../storage/location.ts";
 import type { FileInfo, Location } from "../../storage/storage.ts";
 
 export const isOnDisk = (location: Location): boolean => isLocal(location) || isEmbedded(location);
-
-/** As much as a listing of any store tells of a file's content. */
-export const editionOf = ({ bytes, modifiedMs = 0 }: Pick<FileInfo, "bytes" | "modifiedMs">): string =>
-  `${bytes} ${Math.floor(modifiedMs)}`;
 
 interface Stamp {
   readonly edition: string;
@@ -20,11 +17,13 @@ interface Stamp {
   readonly attributes: string;
 }
 
-/** Notices an input on this machine that is not what it was when the job began. */
+/** Notices an input that is not what it was when the job began. */
 export class InputWatch {
   readonly #stamps = new Map<Location, Stamp | undefined>();
+  readonly #remote: readonly FileInfo[];
 
   constructor(splits: readonly Split[], listed: readonly FileInfo[] = []) {
+    this.#remote = listed.filter(({ location }) => !isOnDisk(location));
     for (const { file } of splits.flatMap(rangesOf))
       if (isOnDisk(file) && !this.#stamps.has(file)) this.#stamps.set(file, stampOf(file));
     // The splits were cut from the listing, which a sample or a join's small side may have left far behind.
@@ -32,6 +31,12 @@ export class InputWatch {
       const stamp = this.#stamps.get(file.location);
       if (stamp && stamp.edition !== editionOf(file)) throw inputChanged(file.location, "changed");
     }
+  }
+
+  /** The same as `check` for all that the tasks have read from other stores, where each look is a request. */
+  async checkRemote(): Promise<void> {
+    const rewritten = await findRewritten(this.#remote);
+    if (rewritten) throw inputChanged(rewritten.location, "changed");
   }
 
   /** Throws if what a task has just read may be a mixture of two versions. */

@@ -121,7 +121,7 @@ export class JobRun {
       );
       committer.commitAttempt("inherited");
     }
-    await this.#runStage("map", this.#maps, () => this.#runTasks("map", this.#maps));
+    await this.#runStage("map", this.#maps, () => this.#runMaps(this.#maps));
     if (plan.reduce) {
       const tasks = this.#reduceTasks();
       await this.#runStage("reduce", tasks, () => this.#runReduces(tasks));
@@ -167,6 +167,11 @@ export class JobRun {
     onEvent({ kind: "stage-finished", stage });
   }
 
+  async #runMaps(maps: readonly StageTask[]): Promise<void> {
+    await this.#runTasks("map", maps);
+    await this.#inputs.checkRemote();
+  }
+
   async #runReduces(first: readonly StageTask[]): Promise<void> {
     const losses = new Map<string, number>();
     for (let tasks = first; ; tasks = this.#reduceTasks()) {
@@ -192,7 +197,7 @@ export class JobRun {
   async #runAgain(maps: readonly StageTask[]): Promise<void> {
     const digests = maps.map((map) => this.#outputOf(map)!.digest);
     this.#forget(maps.map((map) => keyOf("map", map)));
-    await this.#runTasks("map", maps);
+    await this.#runMaps(maps);
     if (maps.every((map, at) => this.#outputOf(map)?.digest === digests[at])) return;
     // A mixture of two versions of a map's output would lose some records and repeat others.
     this.#forget([...this.#finished.keys()].filter((key) => key.startsWith("reduce")));

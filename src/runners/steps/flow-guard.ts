@@ -1,10 +1,12 @@
 import { rangesOf } from "../../formats/split.ts";
 import { namedSources } from "../../plan/named-paths.ts";
 import type { Plan } from "../../plan/plan.ts";
+import { originsOf } from "../../plan/shipping.ts";
+import { editionOf } from "../../storage/changes.ts";
 import { localLocation } from "../../storage/location.ts";
 import type { Location, OutputRequest } from "../../storage/storage.ts";
 import { storageOf } from "../../storage/stores.ts";
-import { editionOf, inputChanged } from "../local/input-watch.ts";
+import { inputChanged } from "../local/input-watch.ts";
 
 /** Keeps for a whole flow the promises about its files that each step keeps only for itself. */
 export class FlowGuard {
@@ -35,8 +37,8 @@ export class FlowGuard {
   /** A step may name paths of its own, which were not known when the flow's output was checked. */
   async #spareSources({ map, shipped, program, settings, output: own }: Plan): Promise<void> {
     const read = [...own.sources, ...map.splits.flatMap(rangesOf).map(({ file }) => file)];
-    const paths = [...shipped.map(({ source }) => source), ...namedSources(program, settings)];
-    const sources = [...new Set(read), ...paths.map(localLocation)];
+    const named = namedSources(program, settings).map(localLocation);
+    const sources = [...new Set(read), ...originsOf(shipped), ...named];
     await storageOf(this.#output.location).checkOutput({ ...this.#output, sources });
   }
 }

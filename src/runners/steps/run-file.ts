@@ -13,7 +13,7 @@ import type { JobResult, Runner, Workspace } from "../../plan/events.ts";
 import { nameInputs } from "../../plan/named-inputs.ts";
 import { namedSources } from "../../plan/named-paths.ts";
 import { marksSuccess, scratchRootOf, settingsOf } from "../../plan/settings.ts";
-import { planShipping } from "../../plan/shipping.ts";
+import { originsOf, planShipping } from "../../plan/shipping.ts";
 import { findInputs, stdinCopy, typedReducers } from "../../plan/typed-plan.ts";
 import { localLocation, resolveLocation } from "../../storage/location.ts";
 import type { Location, OutputRequest } from "../../storage/storage.ts";
@@ -83,7 +83,8 @@ async function runIn(workspace: Workspace, request: FileRequest, session: Sessio
   const checkOutput = async (inputs: readonly Location[]): Promise<OutputRequest> => {
     const sources = [
       ...inputs,
-      ...[bundle.entry, ...modules, ...shipped.map(({ source }) => source)].map(localLocation),
+      ...originsOf(shipped),
+      ...[bundle.entry, ...modules].map(localLocation),
       ...namedSources({ args }, settingsOf(conf)).map(localLocation),
     ];
     const output = {

@@ -5,6 +5,7 @@ import type { JobResult } from "../../plan/events.ts";
 import { listInputs } from "../../plan/inputs.ts";
 import { copyTree } from "../../storage/copy-tree.ts";
 import { childOf } from "../../storage/location.ts";
+import { SUCCESS } from "../../storage/output-rules.ts";
 import type { Location } from "../../storage/storage.ts";
 import { storageOf } from "../../storage/stores.ts";
 import { INTERRUPTED } from "../local/run-stage.ts";
@@ -36,7 +37,7 @@ export async function runFlow(session: Session, request: FlowRequest): Promise<J
       await copyTree(
         from,
         name === "" ? folder : childOf(folder, name),
-        (file) => file !== SKIPPED_FOLDER && (name !== "" || file !== "_SUCCESS"),
+        (file) => file !== SKIPPED_FOLDER && (name !== "" || file !== SUCCESS),
       );
     }
     for (const [step, kept] of steps.skipped)

@@ -1,7 +1,7 @@
 import { errorCode, jobError } from "../../base/errors.ts";
 import { inParallel } from "../../base/parallel.ts";
 import { childOf, nameOf, parentOf, pathWithin } from "../location.ts";
-import { CHOOSE_ANOTHER, clashWarnings } from "../output-rules.ts";
+import { CHOOSE_ANOTHER, SUCCESS, clashWarnings } from "../output-rules.ts";
 import { Attempts, COMMIT_WIDTH } from "../remote/attempts.ts";
 import { checkFolderOutput } from "../remote/output-check.ts";
 import type { Committer, FileInfo, Location, OutputRequest, Storage } from "../storage.ts";
@@ -89,7 +89,7 @@ export async function startHdfsOutput(storage: RenamingStorage, request: OutputR
         output,
       );
       if (request.marksSuccess) {
-        await using marker = storage.create(childOf(output, "_SUCCESS"));
+        await using marker = storage.create(childOf(output, SUCCESS));
         await marker.finish();
       }
       await publish();

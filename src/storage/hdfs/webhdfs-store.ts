@@ -1,4 +1,5 @@
 import { errorCode, jobError } from "../../base/errors.ts";
+import { unlessStopped } from "../../base/signals.ts";
 import type { Configuration } from "../../config/configuration.ts";
 import { unfinishedName } from "../disk-store.ts";
 import { byLocation, childOf, parentOf, pathOf } from "../location.ts";
@@ -74,7 +75,7 @@ export function webHdfsStore(root: string, settings: Configuration): Storage {
   }
 
   const stat = (location: Location): Promise<FileInfo | undefined> =>
-    retrying(patience, () => statOnce(location));
+    unlessStopped(retrying(patience, () => statOnce(location)));
 
   async function listInPages(folder: Location): Promise<readonly FileStatus[]> {
     const statuses: FileStatus[] = [];
@@ -114,7 +115,7 @@ export function webHdfsStore(root: string, settings: Configuration): Storage {
     stat,
 
     async list(folder) {
-      const statuses = await listInPages(folder).catch(async (error: unknown) => {
+      const statuses = await unlessStopped(listInPages(folder)).catch(async (error: unknown) => {
         // Before Hadoop 2.8 there are no pages, and a gateway may garble the request for the next.
         if (errorCode(error) !== "EINVAL") throw error;
         return (await client.call<Listing>("GET", folder, { op: "LISTSTATUS" })).FileStatuses.FileStatus;
@@ -125,11 +126,13 @@ export function webHdfsStore(root: string, settings: Configuration): Storage {
     },
 
     async checkReadable(file) {
-      await retrying(patience, async () => (await client.get(file, { op: "OPEN", length: 0 })).resume());
+      await unlessStopped(
+        retrying(patience, async () => (await client.get(file, { op: "OPEN", length: 0 })).resume()),
+      );
     },
 
-    open(file, start, end) {
-      let first: FileInfo | undefined;
+    open(file, start, end, listed) {
+      let first = listed;
       return resumingSource({ file, start, end }, patience, async (offset) => {
         const info = await statOnce(file);
         if (!info) throw notFound(file);

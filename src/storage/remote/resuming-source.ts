@@ -1,5 +1,6 @@
 import type { Readable } from "node:stream";
 import type { ByteSource } from "../../base/bytes.ts";
+import { unlessStopped } from "../../base/signals.ts";
 import type { Location } from "../storage.ts";
 import { type Patience, StoreError, retrying } from "./retry.ts";
 
@@ -24,10 +25,11 @@ export function resumingSource(
 ): ByteSource {
   let received = start;
   let unread: Buffer = Buffer.alloc(0);
+  let body: Readable | undefined;
   let chunks: AsyncIterator<Buffer, undefined> | undefined;
 
   async function receive(): Promise<Buffer> {
-    chunks ??= (await connect(received))[Symbol.asyncIterator]();
+    chunks ??= (body = await connect(received))[Symbol.asyncIterator]();
     const { value } = await chunks.next().catch(() => ({ value: undefined }));
     if (value) return value.subarray(0, end - received);
     chunks = undefined;
@@ -40,7 +42,7 @@ export function resumingSource(
   return {
     async read(space) {
       if (unread.length === 0 && received < end) {
-        unread = await retrying(patience, receive);
+        unread = await unlessStopped(retrying(patience, receive));
         received += unread.length;
       }
       const count = unread.copy(space());
@@ -48,7 +50,7 @@ export function resumingSource(
       return count;
     },
     async [Symbol.asyncDispose]() {
-      await chunks?.return?.();
+      body?.destroy();
     },
   };
 }

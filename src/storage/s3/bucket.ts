@@ -24,7 +24,8 @@ const PASSING_NAMES = new Set([
 ]);
 const KEYS_HINT =
   "Keys come from AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, AWS_PROFILE, the machine's role, or fs.s3a.access.key and fs.s3a.secret.key.";
-const ENDPOINT_HINT = "Check the network, and the server named by AWS_ENDPOINT_URL or fs.s3a.endpoint.";
+export const ENDPOINT_HINT =
+  "Check the network, and the server named by AWS_ENDPOINT_URL or fs.s3a.endpoint.";
 
 type Encryption = Pick<PutObjectRequest, "ServerSideEncryption" | "SSEKMSKeyId">;
 type Setting = (name: string) => string | undefined;
@@ -157,7 +158,9 @@ function worded(
     });
   }
   const isAnswer = status >= 300;
-  return new StoreError(`${location}: ${errorCode(error) ?? error.message.split("\n")[0]!}`, {
+  // Node's own words for a failed connection name the server.
+  const cause = ("syscall" in error ? undefined : errorCode(error)) ?? error.message.split("\n")[0]!;
+  return new StoreError(`${location}: ${cause}`, {
     code: POSIX_NAMES.get(status),
     isPassing:
       isPassing(error) ||

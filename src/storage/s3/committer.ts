@@ -4,13 +4,13 @@ import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ByteSink } from "../../base/bytes.ts";
-import { errorCode, jobError } from "../../base/errors.ts";
+import { errorCode, jobError, toFailure } from "../../base/errors.ts";
 import { makeFolders } from "../../base/files.ts";
 import { inParallel } from "../../base/parallel.ts";
 import { shellQuote } from "../../base/shell-quote.ts";
 import { type AttemptPlace, attemptPlace } from "../attempt-folders.ts";
 import { childOf, pathWithin } from "../location.ts";
-import { clashWarnings } from "../output-rules.ts";
+import { CLAIM, SUCCESS, clashWarnings } from "../output-rules.ts";
 import { Attempts, COMMIT_WIDTH } from "../remote/attempts.ts";
 import { checkReplaceable, fileInTheWay } from "../remote/output-check.ts";
 import type { Committer, Location, OutputRequest } from "../storage.ts";
@@ -19,8 +19,6 @@ import { deleteObjects, listFolder, objectsBelow, statObject } from "./objects.t
 import { type Upload, abortUpload, completeUpload, putObject, uploadSink } from "./upload.ts";
 
 const NOTES = "uploads-v1";
-/** Held by the one job that is publishing. */
-const CLAIM = "_COMMITTING";
 const EMPTY = Buffer.alloc(0);
 
 interface Note {
@@ -55,9 +53,13 @@ function notesIn(twin: string): Note[] {
 
 function claimedError(output: Location): Error {
   return jobError(
-    `Another job is publishing ${output}, or was killed while it did.`,
-    `If none is running, delete its claim: howdah fs -rm ${shellQuote(childOf(output, CLAIM))}`,
+    `Another job is publishing ${output}, or failed while it did.`,
+    `If none is running, delete its claim: ${claimRemoval(output)}`,
   );
+}
+
+function claimRemoval(output: Location): string {
+  return `howdah fs -rm ${shellQuote(childOf(output, CLAIM))}`;
 }
 
 export async function checkS3Output(bucket: Bucket, request: OutputRequest): Promise<void> {
@@ -73,9 +75,11 @@ export async function checkS3Output(bucket: Bucket, request: OutputRequest): Pro
 export async function startS3Output(bucket: Bucket, request: OutputRequest): Promise<Committer> {
   await checkS3Output(bucket, request);
   const { location } = request;
-  const [claim, marker] = [childOf(location, CLAIM), childOf(location, "_SUCCESS")];
+  const [claim, marker] = [childOf(location, CLAIM), childOf(location, SUCCESS)];
   const attempts = new Attempts(location);
   const completed = new Set<string>();
+  /** Then the claim stays, to keep readers away. */
+  let isMixed = false;
 
   async function publish(notes: ReadonlyMap<Location, Note>): Promise<void> {
     // Checked again, because a long job leaves time for someone else to use the name.
@@ -97,8 +101,18 @@ export async function startS3Output(bucket: Bucket, request: OutputRequest): Pro
       if (request.marksSuccess) await putObject(bucket, marker, EMPTY, true);
       else if (notes.size === 0) await putObject(bucket, childOf(location, ""), EMPTY, true);
     } catch (error) {
-      if (old.length === 0) await deleteObjects(bucket, [marker, ...notes.keys()]).catch(() => undefined);
-      throw error;
+      const undone = old.length === 0 && deleteObjects(bucket, [marker, ...notes.keys()]);
+      isMixed =
+        !undone ||
+        (await undone.then(
+          () => false,
+          () => true,
+        ));
+      if (!isMixed) throw error;
+      throw jobError(
+        `${toFailure(error).message}\n${location} now holds only some of the new files, and no job will read it.`,
+        `Delete its claim, and run the job again with --overwrite: ${claimRemoval(location)}`,
+      );
     }
   }
 
@@ -118,8 +132,18 @@ export async function startS3Output(bucket: Bucket, request: OutputRequest): Pro
       await putObject(bucket, claim, EMPTY, false).catch((error: unknown) => {
         throw errorCode(error) === "EEXIST" ? claimedError(location) : error;
       });
-      await publish(notes).finally(() => deleteObjects(bucket, [claim]));
-      return clashWarnings(clashes);
+      const release = (): Promise<string[]> =>
+        deleteObjects(bucket, [claim]).then(
+          () => [],
+          (error: unknown) => [
+            `${toFailure(error).message} Before the output is replaced, run: ${claimRemoval(location)}`,
+          ],
+        );
+      await publish(notes).catch(async (error: unknown) => {
+        if (!isMixed) await release();
+        throw error;
+      });
+      return [...(await release()), ...clashWarnings(clashes)];
     },
 
     async cleanUp() {

@@ -2,11 +2,12 @@
 import type { HeadObjectOutput, ListObjectsV2Output } from "@aws-sdk/client-s3";
 import { errorCode } from "../../base/errors.ts";
 import { inParallel } from "../../base/parallel.ts";
+import { unlessStopped } from "../../base/signals.ts";
 import { byLocation, childOf, rootOf } from "../location.ts";
 import { COMMIT_WIDTH } from "../remote/attempts.ts";
 import { StoreError, notFound } from "../remote/retry.ts";
 import type { FileInfo, Location } from "../storage.ts";
-import { type Bucket, keyOf } from "./bucket.ts";
+import { type Bucket, ENDPOINT_HINT, keyOf } from "./bucket.ts";
 
 /** How Amazon EMR and Hadoop's old s3n marked a folder. */
 const OLD_FOLDER_MARK = "_$folder$";
@@ -16,12 +17,10 @@ function prefixOf(folder: Location): string {
 }
 
 export function head(bucket: Bucket, file: Location): Promise<HeadObjectOutput | undefined> {
-  return bucket
-    .call(file, (s3, object) => s3.headObject(object))
-    .catch((error: unknown) => {
-      if (errorCode(error) === "ENOENT") return undefined;
-      throw error;
-    });
+  return unlessStopped(bucket.call(file, (s3, object) => s3.headObject(object))).catch((error: unknown) => {
+    if (errorCode(error) === "ENOENT") return undefined;
+    throw error;
+  });
 }
 
 async function* pages(
@@ -32,12 +31,25 @@ async function* pages(
   let ContinuationToken: string | undefined;
   do {
     const query = { Prefix: prefixOf(folder), ContinuationToken, ...options };
-    const page = await bucket.call(folder, (s3, { Bucket }) => s3.listObjectsV2({ Bucket, ...query }));
+    const page = await unlessStopped(
+      bucket.call(folder, async (s3, { Bucket }) =>
+        checkedPage(await s3.listObjectsV2({ Bucket, ...query }), folder),
+      ),
+    );
     ContinuationToken = page.IsTruncated ? page.NextContinuationToken : undefined;
     if (page.IsTruncated && !ContinuationToken)
       throw new StoreError(`The server cut the listing of ${folder} short, and gave no way to go on.`);
     yield page;
   } while (ContinuationToken);
+}
+
+/** The SDK reads any body with status 200, such as a gateway's sign-in page, as an empty listing. */
+function checkedPage(page: ListObjectsV2Output, folder: Location): ListObjectsV2Output {
+  if (page.IsTruncated !== undefined || page.Name !== undefined) return page;
+  throw new StoreError(`The server's answer for ${folder} is not a listing.`, {
+    isPassing: true,
+    hint: ENDPOINT_HINT,
+  });
 }
 
 /** In whole seconds, since a listing is more exact than a look-up and the two must agree. */
@@ -69,7 +81,10 @@ export async function listFolder(bucket: Bucket, folder: Location): Promise<File
   function add(name: string, describe: (location: Location) => FileInfo): void {
     const location = childOf(folder, name);
     // A key may hold `..` or `//`. As a path, that would lead somewhere else.
-    entries.push(/^\.{0,2}$/.test(name) ? { location, kind: "other", bytes: 0 } : describe(location));
+    const nameFault = name === "" ? "is empty, since a key holds //" : `is ${name}, which no path can hold`;
+    entries.push(
+      /^\.{0,2}$/.test(name) ? { location, kind: "other", nameFault, bytes: 0 } : describe(location),
+    );
   }
   for await (const { Contents = [], CommonPrefixes = [] } of pages(bucket, folder, { Delimiter: "/" })) {
     exists ||= Contents.length + CommonPrefixes.length > 0;

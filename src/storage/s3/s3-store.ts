@@ -4,6 +4,7 @@ import { errorCode, jobError } from "../../base/errors.ts";
 import type { Configuration } from "../../config/configuration.ts";
 import { attemptPlace } from "../attempt-folders.ts";
 import { childOf, parentOf } from "../location.ts";
+import { SUCCESS } from "../output-rules.ts";
 import { changedWhileRead, resumingSource } from "../remote/resuming-source.ts";
 import { StoreError, notFound } from "../remote/retry.ts";
 import type { Location, Storage } from "../storage.ts";
@@ -38,7 +39,7 @@ export async function s3Store(root: string, settings: Configuration): Promise<St
       if (!(await head(bucket, file))) throw notFound(file);
     },
 
-    open(file, start, end) {
+    open(file, start, end, listed) {
       let version: string | undefined;
       return resumingSource({ file, start, end }, bucket.patience, async (offset) => {
         const range = `${offset}-${end - 1}`;
@@ -50,8 +51,10 @@ export async function s3Store(root: string, settings: Configuration): Promise<St
         const body = answer.Body as Readable;
         version ??= answer.ETag;
         // A server may answer a range that covers the whole object with no word of a range.
-        const given = answer.ContentRange ?? `bytes 0-${answer.ContentLength! - 1}/`;
-        if (answer.ETag === version && given.startsWith(`bytes ${range}/`)) return body;
+        const given = answer.ContentRange ?? `bytes 0-${answer.ContentLength! - 1}/${answer.ContentLength}`;
+        const [givenRange, total] = given.split("/");
+        const isListed = !listed || total === "*" || Number(total) === listed.bytes;
+        if (answer.ETag === version && givenRange === `bytes ${range}` && isListed) return body;
         body.destroy();
         throw changedWhileRead(file);
       });
@@ -74,7 +77,7 @@ export async function s3Store(root: string, settings: Configuration): Promise<St
         if (!recursive && (await listFolder(bucket, location)).length > 0)
           throw new StoreError(`${location} is not empty.`, { code: "ENOTEMPTY" });
         // First, so that a deletion that is cut short leaves nothing that looks whole.
-        if (recursive) await deleteObjects(bucket, [childOf(location, "_SUCCESS")]);
+        if (recursive) await deleteObjects(bucket, [childOf(location, SUCCESS)]);
         const marks = [mark];
         for await (const page of recursive ? objectsBelow(bucket, location) : []) {
           marks.push(...page.filter((object) => object.endsWith("/") && object !== mark));
