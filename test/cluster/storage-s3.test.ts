@@ -32,8 +32,10 @@ describe.runIf(has("s3"))("S3", () => {
 
   it("shows nothing before the commit, writes _SUCCESS last, and copies no object", async () => {
     const [box, remote] = [sandbox({ "in/1": "a\n", "in/2": "b\n" }), await s3Folder()];
-    const changes: string[] = [];
+    const [changes, seen] = [[] as string[], new Set<string>()];
     const proxy = await faultyProxy(S3_URL, ({ method, url, headers }) => {
+      // The server now and then fails a request, which is then sent again.
+      if (seen.size === seen.add(`${method} ${url}`).size) return undefined;
       const name = /out\/([^?-]*)/.exec(url!)?.[1];
       if (headers["x-amz-copy-source"]) changes.push("copy");
       if (method === "POST" && url!.includes("uploadId")) changes.push(`complete ${name}`);
