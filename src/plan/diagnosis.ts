@@ -116,9 +116,13 @@ function emptyOutput({ plan, count }: FinishedRun): string | undefined {
   if (isPreparing(plan) || Object.values(FAILED_TASKS).some(count)) return undefined;
   if (read === 0) return count(SKIPPED_RECORDS) > 0 ? undefined : "The input has no records.";
   // A typed job may have written to named outputs alone.
-  const wroteElsewhere = plan.program.kind === "typed" && count(COUNTER.bytesWritten) > 0;
-  if (count(plan.reduce ? COUNTER.reduceOutputRecords : COUNTER.mapOutputRecords) > 0 || wroteElsewhere)
-    return undefined;
+  const isTyped = plan.program.kind === "typed";
+  if (isTyped && count(COUNTER.bytesWritten) > 0) return undefined;
+  const written = count(plan.reduce ? COUNTER.reduceOutputRecords : COUNTER.mapOutputRecords);
+  if (written > 0)
+    return isTyped
+      ? `The output is empty: its chain got ${plural(written, "record")} and kept none.`
+      : undefined;
   const reduced = count(COUNTER.reduceInputRecords);
   const [role, got] =
     mapped === 0 ? ["mapper", read] : reduced === 0 ? ["combiner", mapped] : ["reducer", reduced];

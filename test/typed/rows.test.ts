@@ -357,3 +357,11 @@ test("--skip-bad writes an instance as it was when written", async () => {
   );
   expect((await box.succeeds("-i in --skip-bad 1")).text).toBe("[0,0]\n[1,1]\n");
 });
+
+test("an output chain that keeps nothing is pointed out", async () => {
+  const box = project(
+    `export default job({ output: chain().filter(() => false).into(lines()), map: (line, { write }) => write(line) });`,
+    { in: "x\n" },
+  );
+  expect((await box.succeeds()).stderr).toContain("its chain got 1 record and kept none");
+});
