@@ -167,22 +167,24 @@ function chainedOutput(
     start(append, context) {
       const writer = format.start(append, context);
       const pipeline = new Pipeline(steps, context);
-      const pass = (record: unknown): void => {
+      const pass = (record: unknown, take: (row: readonly unknown[]) => unknown): void => {
         pipeline.clear();
-        for (let more = pipeline.push(record); more; more = pipeline.pull())
-          writer.write(toRow(pipeline.record));
+        for (let more = pipeline.push(record); more; more = pipeline.pull()) take(toRow(pipeline.record));
       };
+      const write = (row: readonly unknown[]): void => writer.write(row);
       return {
-        write(row) {
-          if (row.length !== 1)
-            throw new TypeError(
-              `An output chain takes one value, but write got ${row.length}. Write them as an array: write([a, b]).`,
-            );
-          pass(row[0]);
-        },
-        writePair: ({ key, value }) => pass([key, value]),
+        write: (row) => pass(onlyValue(row), write),
+        stage: (row, hold) => pass(onlyValue(row), (each) => writer.stage(each, hold)),
+        writePair: ({ key, value }) => pass([key, value], write),
         end: () => writer.end(),
       };
     },
   };
+}
+
+function onlyValue(row: readonly unknown[]): unknown {
+  if (row.length === 1) return row[0];
+  throw new TypeError(
+    `An output chain takes one value, but write got ${row.length}. Write them as an array: write([a, b]).`,
+  );
 }

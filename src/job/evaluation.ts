@@ -13,7 +13,7 @@ import { HeldRows } from "./engine/held-rows.ts";
 import type { MapInput } from "./engine/map-task.ts";
 import { PartFiles } from "./engine/part-files.ts";
 import { Scope } from "./engine/scope.ts";
-import type { Cursor, RowWriter } from "./formats/format.ts";
+import type { Cursor } from "./formats/format.ts";
 import { evaluateJob } from "./load/evaluate.ts";
 import { withReducers } from "./map-only.ts";
 import { PREPARED_PREFIX, type TypedSpec, type TypedSplit } from "./spec.ts";
@@ -111,9 +111,10 @@ export class Evaluation {
       track,
       report: (report) => void this.#context.report(report),
       openPart: (folder, format, user) => {
-        const start = (): RowWriter<readonly unknown[]> =>
-          format.start(this.#files.open(posix.join(folder, part), format.codec), user);
-        return this.#heldRows?.wrap(start, folder === "") ?? start();
+        const open = (): ReturnType<PartFiles["open"]> =>
+          this.#files.open(posix.join(folder, part), format.codec);
+        if (!this.#heldRows) return format.start(open(), user);
+        return this.#heldRows.wrap((append) => format.start(append, user), open, folder === "");
       },
     });
   }

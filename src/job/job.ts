@@ -30,17 +30,6 @@ export type RecordOf<R> = unknown extends R ? string : R;
 /** The compiler shows this as what `emit` wants. */
 type Undeclared = "To emit, declare the job's key and value";
 
-/** The compiler shows this as what `reduce` wants. */
-type NoPairs = "A fold writes pairs, so the output must take [key, value] or { key, value }";
-
-type TakesPairs<Row> = Row extends readonly [infer Only]
-  ? [never, never] extends Only
-    ? true
-    : { key: never; value: never } extends Only
-      ? true
-      : false
-  : true;
-
 type Leading<Fields, Count, Taken extends unknown[] = []> = Taken["length"] extends Count
   ? Taken
   : Fields extends readonly [infer First, ...infer Rest]
@@ -102,7 +91,7 @@ export interface JobSpec<
         values: Iterable<V>,
         context: ReduceContext<Row, Named>,
       ) => Done)
-    | (true extends TakesPairs<Row> ? Folds<V> : NoPairs)
+    | Folds<V>
   >;
 }
 

@@ -201,6 +201,7 @@ export class ArrayRun {
 
 function recording(writer: RowWriter<readonly unknown[]>, rows: unknown[][]): RowWriter<readonly unknown[]> {
   return {
+    ...writer,
     write(row) {
       writer.write(row);
       rows.push(snapshot([...row]));
@@ -209,6 +210,5 @@ function recording(writer: RowWriter<readonly unknown[]>, rows: unknown[][]): Ro
       writer.writePair(pair);
       rows.push(snapshot(pair.columns));
     },
-    end: () => writer.end(),
   };
 }

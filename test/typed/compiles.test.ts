@@ -38,11 +38,6 @@ const MISTAKES = [
     `job({ key: t.string, value: t.struct({ n: t.int }), map() {}, reduce: sum.of("m") })`,
     "Property 'm' is missing",
   ],
-  [`job({ ...plain, map() {}, reduce: sum, output: records(t.int) })`, "A fold writes pairs"],
-  [
-    `job({ ...plain, map() {}, reduce: [sum, sum], output: chain<[string, number, number]>().intoRows() })`,
-    "A fold writes pairs",
-  ],
   [`job({ ...plain, map() {}, reducer: sum })`, "'reducer' does not exist"],
   [
     `job({ input: chain(lines()).map(Number), map: (n) => n.length })`,

@@ -347,15 +347,36 @@ test("a test of a total order maps each record once, and a job with no key canno
   expect(() => job({ map() {}, totalOrder: true })).toThrow("key is undefined");
 });
 
-test("--skip-bad writes an instance as it was when written", async () => {
+test("--skip-bad takes each row as it was when written, and takes back those before a refused one", async () => {
   const box = project(
-    `class Row { n = 0; self = this; wide = new Float64Array(1); toJSON() { return [this.self.n, ...this.wide]; } }
-    export default job({ output: jsonLines(), map(_, { write }) {
-      for (const row = new Row(); row.n < 2; row.wide[0] = ++row.n) write(row);
-    } });`,
-    { in: "x\n" },
+    `import { sequenceFile, tsv } from "howdah";
+    class Tally { #n = 0; get n() { return this.#n; } add() { this.#n++; } toJSON() { return [this.#n]; } }
+    const tally = t.custom({ as: t.int, encode: (own) => own.n, decode: String });
+    const formats = {
+      json: jsonLines(), plain: tsv(), comma: csv({ delimiter: ";", decimal: "," }), table: csv({ columns: { n: t.int } }),
+      binary: records(tally), chained: chain().map((own) => String(own.n)).into(lines()),
+    };
+    export default job({ outputs: { ...formats, pairs: sequenceFile({ key: tally, value: t.int }) },
+      map(line, { outputs, write, writeTo }) {
+        for (const own = new Tally(); own.n < 2; own.add()) {
+          for (const name in formats) outputs[name].write(own);
+          outputs.pairs.write(own, 1);
+          writeTo(line, own);
+        }
+        write(Number(line));
+      } });`,
+    { in: "7\nx\n8\n", good: "7\n8\n" },
   );
-  expect((await box.succeeds("-i in --skip-bad 1")).text).toBe("[0,0]\n[1,1]\n");
+  const filesAfter = async (words: string) => {
+    await box.succeeds(words);
+    const folders = box.list("out").filter((name) => !/^(_|part-)/.test(name));
+    return Object.fromEntries(
+      ["", ...folders].map((name) => [name, box.read(`out/${name}/part-00000`, "latin1")]),
+    );
+  };
+  const clean = await filesAfter("-i good");
+  expect([clean.json, clean.table]).toEqual(["[0]\n[1]\n[0]\n[1]\n", "n\n0\n1\n0\n1\n"]);
+  expect(await filesAfter("-i in --skip-bad 1 --overwrite")).toEqual(clean);
 });
 
 test("an output chain that keeps nothing is pointed out", async () => {

@@ -3,6 +3,7 @@ import type { RowWriter } from "../formats/format.ts";
 import { snapshot } from "./snapshot.ts";
 import { isPromise } from "./user-error.ts";
 
+type Append = (data: string | Uint8Array) => void;
 type Writer = RowWriter<readonly unknown[]>;
 
 /** A call may write without end, so past this many its rows go to their files. */
@@ -29,20 +30,29 @@ export class HeldRows {
     };
   }
 
-  /** `start` waits for the first row, since a skipped record must leave no folder either. */
-  wrap(start: () => Writer, isKeptEmpty: boolean): Writer {
-    let writer = isKeptEmpty ? start() : undefined;
-    const deferring =
-      <Item>(write: (item: Item) => void) =>
-      (item: Item): void => {
-        if (!this.held) return write(item);
-        const copy = snapshot(item);
-        if (this.held.push(() => write(copy)) > MAX_HELD_ROWS) this.release();
+  /** Unless the file `isKeptEmpty`, it is opened for its first row, since a skipped record must leave no folder either. */
+  wrap(start: (append: Append) => Writer, open: () => Append, isKeptEmpty: boolean): Writer {
+    let append = isKeptEmpty ? open() : undefined;
+    const header: (string | Uint8Array)[] = [];
+    const writer = start((data) => (append ? append(data) : void header.push(snapshot(data))));
+    const hold = (put: () => void): void => {
+      const write = (): void => {
+        if (!append) {
+          append = open();
+          for (const data of header) append(data);
+        }
+        put();
       };
+      if (!this.held) write();
+      else if (this.held.push(write) > MAX_HELD_ROWS) this.release();
+    };
     return {
-      write: deferring((row) => (writer ??= start()).write(row)),
-      writePair: deferring((pair) => (writer ??= start()).writePair(pair)),
-      end: () => writer?.end(),
+      ...writer,
+      write: (row) => writer.stage(row, hold),
+      writePair(pair) {
+        const copy = { ...pair, ...snapshot({ key: pair.key, value: pair.value, columns: pair.columns }) };
+        hold(() => writer.writePair(copy));
+      },
     };
   }
 

@@ -62,6 +62,8 @@ export interface Pair {
 export interface RowWriter<Row extends readonly unknown[]> {
   /** Takes the arguments of the user's `write`. */
   write(row: Row): void;
+  /** Checks a row and takes all that it needs of it now. `hold` is given what writes it, and may drop that. */
+  stage(row: Row, hold: (put: () => void) => void): void;
   writePair(pair: Pair): void;
   end(): void;
 }

@@ -10,6 +10,7 @@ import { textInput } from "./lines.ts";
 import { COMPRESS_RULE, type CompressOptions, checkOptions, checkWritable, extensionOf } from "./options.ts";
 import { LINES } from "./pieces.ts";
 import { SKIP, readText } from "./text-cursor.ts";
+import { encodingRows } from "./writers.ts";
 
 export interface JsonLinesOptions extends TextOptions, CompressOptions {}
 
@@ -57,22 +58,22 @@ export function jsonLines(
     codec: extensionOf(options),
     start(append) {
       checkWritable(encoding);
-      const write = (record: unknown): void => {
+      const lineOf = (record: unknown): string => {
         if (record === undefined) throw unwritable(record, "JSON cannot hold it", "Write null in its place.");
         if (schema) validated(schema, record);
-        append(`${jsonText(record)}\n`);
+        return `${jsonText(record)}\n`;
       };
       return {
-        write(row) {
+        ...encodingRows((row) => {
           if (row.length !== 1)
             throw unwritable(row, "JSON Lines takes one value a row", "Write them as one object.");
-          write(row[0]);
-        },
+          return lineOf(row[0]);
+        }, append),
         writePair({ key, value, customType }) {
           const pair = customType
             ? (withoutHiddenState(customType, [key, value]) as unknown[])
             : [key, value];
-          write({ key: pair[0] ?? null, value: pair[1] ?? null });
+          append(lineOf({ key: pair[0] ?? null, value: pair[1] ?? null }));
         },
         end() {},
       };

@@ -202,7 +202,7 @@ function blockWriter<T>(type: Type<T>, append: (data: Uint8Array) => void): RowW
     out.position = out.bytes.writeUInt32BE(length, start + 1) + length;
   }
 
-  function write(value: T): void {
+  function add(value: T): void {
     const start = out.position;
     try {
       encode(value);
@@ -211,18 +211,24 @@ function blockWriter<T>(type: Type<T>, append: (data: Uint8Array) => void): RowW
       out.position = start;
       throw error;
     }
+  }
+
+  function write(value: T): void {
+    add(value);
     if (out.position >= BLOCK_BYTES) closeBlock();
   }
 
   return {
-    write(row) {
-      if (row.length !== 1) {
-        throw jobError(
-          `records() takes one value a row, but was given ${show(row)}.`,
-          "Write them as one tuple.",
-        );
-      }
-      write(row[0]);
+    write: (row) => write(onlyValue(row)),
+    stage(row, hold) {
+      const start = out.position;
+      add(onlyValue(row));
+      const bytes = Buffer.from(out.written().subarray(start));
+      out.position = start;
+      hold(() => {
+        out.append(bytes);
+        if (out.position >= BLOCK_BYTES) closeBlock();
+      });
     },
     writePair: ({ key, value }) => write([key, value] as T),
     end() {
@@ -230,4 +236,9 @@ function blockWriter<T>(type: Type<T>, append: (data: Uint8Array) => void): RowW
       closeBlock();
     },
   };
+}
+
+function onlyValue<T>(row: readonly T[]): T {
+  if (row.length === 1) return row[0]!;
+  throw jobError(`records() takes one value a row, but was given ${show(row)}.`, "Write them as one tuple.");
 }

@@ -2,7 +2,7 @@
 // the largest cost of a job that writes as much as it reads.
 import { KIB } from "../../base/units.ts";
 import type { RowWriter } from "./format.ts";
-import { fieldText } from "./field-text.ts";
+import { fieldText, wellFormed } from "./field-text.ts";
 
 type Append = (data: string | Uint8Array) => void;
 
@@ -45,6 +45,12 @@ let lastStart = 0;
 export function rowWriter(style: RowStyle, append: Append): RowWriter<readonly unknown[]> {
   return {
     write: (row) => writeRow(style, append, row),
+    stage(row, hold) {
+      const fields = row.map((field) =>
+        typeof field === "number" && !Number.isNaN(field) ? field : wellFormed(fieldText(field)),
+      );
+      hold(() => writeRow(style, append, fields));
+    },
     writePair: (pair) => writeRow(style, append, pair.columns),
     end: flush,
   };

@@ -12,6 +12,7 @@ import { extensionOf } from "./options.ts";
 import type { SequenceFileOptions, WritableClass } from "./sequence-file.ts";
 import { storedType } from "./sequence-input.ts";
 import { typedField } from "./typed-field.ts";
+import { encodingRows } from "./writers.ts";
 
 /** The default of io.seqfile.compress.blocksize. */
 const BLOCK_BYTES = 1_000_000;
@@ -57,17 +58,18 @@ export async function sequenceStarter<K, V>(
     };
     const drain = (): void => ready.splice(0).forEach((bytes) => append(bytes));
     const writer = new SequenceWriter(sink, format, codec, BLOCK_BYTES);
-    const write = (key: unknown, value: unknown): void => {
-      if (writer.append(keys.encode(key), values.encode(value))) return;
+    const put = ([key, value]: readonly [ByteText, ByteText]): void => {
+      if (writer.append(key, value)) return;
       void writer.flush();
       drain();
     };
+    const rows = encodingRows((row: readonly unknown[]) => {
+      if (row.length !== 2) throw unwritable(row, "a SequenceFile holds pairs", "Call write(key, value).");
+      return [keys.encode(row[0]), values.encode(row[1])] as const;
+    }, put);
     return {
-      write(row) {
-        if (row.length !== 2) throw unwritable(row, "a SequenceFile holds pairs", "Call write(key, value).");
-        write(...row);
-      },
-      writePair: ({ key, value }) => write(key, value),
+      ...rows,
+      writePair: ({ key, value }) => rows.write([key, value]),
       end() {
         void writer.finish();
         drain();

@@ -9,6 +9,7 @@ import { rowWriter } from "./row-writer.ts";
 import type { Columns, Table } from "./table-input.ts";
 import { TSV_ROWS } from "./tsv-text.ts";
 import { typedField } from "./typed-field.ts";
+import { convertingRows } from "./writers.ts";
 
 type Fields = readonly unknown[];
 
@@ -20,7 +21,7 @@ export function startTable(table: Table, append: (data: string | Uint8Array) => 
   const names = Object.keys(columns);
   const fields = Object.entries(columns).map(([name, type]) => typedField(type, `the column ${name}`));
   const hasOrder = keepsOrder(columns);
-  const writeInOrder = (values: Fields): void => {
+  const inOrder = (values: Fields): Fields => {
     if (values.length !== names.length) {
       throw jobError(
         `A row has ${plural(values.length, "field")}, but the output has ${plural(names.length, "column")}: ${names.join(", ")}.`,
@@ -28,19 +29,15 @@ export function startTable(table: Table, append: (data: string | Uint8Array) => 
       );
     }
     if (!hasOrder) throw jobError(LOST_ORDER, "Write each row as one object.");
-    writer.write(fields.map((toField, at) => toField(values[at])));
+    return fields.map((toField, at) => toField(values[at]));
+  };
+  const toFields = (row: Fields): Fields => {
+    const [only] = row;
+    const isRecord = row.length === 1 && hasFields(only) && (names.length > 1 || names[0]! in only);
+    return isRecord ? fields.map((toField, at) => toField(only[names[at]!])) : inOrder(row);
   };
   if (table.hasHeader) writer.write(names);
-  return {
-    write(row) {
-      const [only] = row;
-      const isRecord = row.length === 1 && hasFields(only) && (names.length > 1 || names[0]! in only);
-      if (isRecord) writer.write(fields.map((toField, at) => toField(only[names[at]!])));
-      else writeInOrder(row);
-    },
-    writePair: (pair) => writeInOrder(pair.columns),
-    end: () => writer.end(),
-  };
+  return convertingRows(writer, toFields, (pair) => inOrder(pair.columns));
 }
 
 export const LOST_ORDER =
@@ -59,9 +56,7 @@ function untypedWriter(table: Table, append: (data: string | Uint8Array) => void
     append,
   );
   if (table.decimal !== ",") return writer;
-  const write = (row: Fields): void =>
-    writer.write(
-      row.map((field) => (typeof field === "number" ? numberText(field).replace(".", ",") : field)),
-    );
-  return { ...writer, write, writePair: (pair) => write(pair.columns) };
+  const withCommas = (row: Fields): Fields =>
+    row.map((field) => (typeof field === "number" ? numberText(field).replace(".", ",") : field));
+  return convertingRows(writer, withCommas, (pair) => withCommas(pair.columns));
 }

@@ -1,0 +1,30 @@
+// The two ways in which formats build their writers.
+import type { Pair, RowWriter } from "./format.ts";
+
+/** `encode` refuses a row, or gives something that shares no object with it. */
+export function encodingRows<Row extends readonly unknown[], Encoded>(
+  encode: (row: Row) => Encoded,
+  put: (encoded: Encoded) => void,
+): Pick<RowWriter<Row>, "write" | "stage"> {
+  return {
+    write: (row) => put(encode(row)),
+    stage(row, hold) {
+      const encoded = encode(row);
+      hold(() => put(encoded));
+    },
+  };
+}
+
+/** The writer, with each row changed on its way there. */
+export function convertingRows<Row extends readonly unknown[], Converted extends readonly unknown[]>(
+  writer: RowWriter<Converted>,
+  convert: (row: Row) => Converted,
+  convertPair: (pair: Pair) => Converted,
+): RowWriter<Row> {
+  return {
+    write: (row) => writer.write(convert(row)),
+    stage: (row, hold) => writer.stage(convert(row), hold),
+    writePair: (pair) => writer.write(convertPair(pair)),
+    end: () => writer.end(),
+  };
+}
