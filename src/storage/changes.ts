@@ -1,5 +1,6 @@
 // Whether files are still what a listing said they were.
 import { inParallel } from "../base/parallel.ts";
+import { isHdfs } from "./location.ts";
 import type { FileInfo } from "./storage.ts";
 import { storageOf } from "./stores.ts";
 
@@ -13,7 +14,9 @@ export function editionOf({ bytes, modifiedMs = 0 }: Pick<FileInfo, "bytes" | "m
 /** The first of the files whose listed bytes may since have become others. */
 export async function findRewritten(files: readonly FileInfo[]): Promise<FileInfo | undefined> {
   const rewritten = new Set<FileInfo>();
-  await inParallel(files, LOOKS_AT_ONCE, async (listed) => {
+  // Through Hadoop's own command each look would start a JVM, and could not tell an append from a new file.
+  const telling = files.filter(({ location, fileId }) => !isHdfs(location) || fileId !== undefined);
+  await inParallel(telling, LOOKS_AT_ONCE, async (listed) => {
     const now = await storageOf(listed.location).stat(listed.location);
     if (now && !keepsBytes(listed, now)) rewritten.add(listed);
   });

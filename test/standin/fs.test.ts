@@ -95,3 +95,19 @@ test("copySeqFileToLocal writes lengths in the chosen order, or none", async () 
     "kvv",
   ]);
 });
+
+test("a folder is moved with the links between its files", async () => {
+  const box = sandbox({ "logs/a.log": "a", "to/keep": "" });
+  symlinkSync("a.log", box.path("logs/latest"));
+  expect((await box.howdah("fs", "-moveFromLocal", "logs", "to")).status).toBe(0);
+  expect([box.list(), box.read("to/logs/latest")]).toEqual([["to"], "a"]);
+});
+
+test.each(["from", "from/*"])("a copy of %s that lacks a part lacks _SUCCESS too", async (source) => {
+  const box = sandbox({ "from/_SUCCESS": "", "from/part-0": "a", "to/keep": "" });
+  symlinkSync("absent", box.path("from/part-1"));
+  expect((await box.howdah("fs", "-cp", source, "to")).status).toBe(1);
+  expect(box.list(source === "from" ? "to/from" : "to").filter((name) => name !== "keep")).toEqual([
+    "part-0",
+  ]);
+});

@@ -18,7 +18,7 @@ import {
 } from "../../storage/location.ts";
 import { SUCCESS } from "../../storage/output-rules.ts";
 import type { WriteOptions } from "../../storage/storage.ts";
-import { checkParent, eachTarget, takeDestination } from "./destination.ts";
+import { checkParent, eachTarget, eachWithMarkerLast, isMarker, takeDestination } from "./destination.ts";
 import { type Content, contentOf, drained, standardInput } from "./read.ts";
 import {
   BadUsage,
@@ -80,16 +80,11 @@ async function copy(session: Session, source: Found, target: Item, options: Copy
 async function copyInto(session: Session, source: Found, folder: Item, options: CopyOptions): Promise<void> {
   const children = await session.children(source);
   await folder.storage.makeFolder(folder.location);
-  const copyChild = (child: Found): Promise<void> =>
-    session.attempt(child.shown, async () =>
-      copy(session, child, await itemBelow(folder, nameOf(child.location)), options),
-    );
-  const marker = children.find((child) => nameOf(child.location) === SUCCESS && !isFolder(child));
-  const stale = marker && options.overwrite ? await itemBelow(folder, SUCCESS) : undefined;
+  const stale = options.overwrite && children.some(isMarker) ? await itemBelow(folder, SUCCESS) : undefined;
   if (stale?.info?.kind === "file") await folder.storage.remove(stale.location, false);
-  const errorsBefore = session.errors;
-  for (const child of children) if (child !== marker) await copyChild(child);
-  if (marker && session.errors === errorsBefore) await copyChild(marker);
+  await eachWithMarkerLast(session, children, async (child) =>
+    copy(session, child, await itemBelow(folder, nameOf(child.location)), options),
+  );
 }
 
 async function copyAsNewFolder(
@@ -124,13 +119,16 @@ async function copyThenRemove(
   if (session.errors > errorsBefore) return;
   const isBehindLink = ({ parent }: Item): boolean =>
     parent !== undefined && (parent.info!.isLink === true || isBehindLink(parent));
-  for (const { storage, location, info, shown } of copied.filter((item) => !isBehindLink(item))) {
+  const moved = copied.filter((item) => !isBehindLink(item));
+  for (const { storage, location, info, shown } of moved) {
     const now = info.kind === "file" ? await storage.stat(location) : undefined;
     if (now && editionOf(now) !== editionOf(info))
       throw pathError(
         shown,
-        "Changed while it was being copied, so it is kept. Delete the copy, and move it again",
+        "Changed while it was being copied, so nothing was deleted. Remove the copy, and move it again",
       );
+  }
+  for (const { storage, location, info } of moved) {
     const left = info.kind === "folder" && !info.isLink ? await storage.list(location) : [];
     for (const file of left) if (isChecksumFile(file.location)) await storage.remove(file.location, false);
     await storage.remove(location, false);

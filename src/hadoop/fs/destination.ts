@@ -1,6 +1,7 @@
 // Hadoop's rules for `SOURCE... DESTINATION`, from its CommandWithDestination.
 import { identity } from "../../storage/disk-paths.ts";
 import { nameOf, parentOf, pathWithin } from "../../storage/location.ts";
+import { SUCCESS } from "../../storage/output-rules.ts";
 import { type Found, type Item, type Session, isFolder, itemBelow, pathError } from "./session.ts";
 
 /** Takes the last operand. With only one, the destination is the working folder. */
@@ -30,19 +31,33 @@ export async function eachTarget(
   if (sources.length + session.missingNames > 1 && !isFolder(destination))
     throw pathError(destination.shown, destination.info ? "ENOTDIR" : "ENOENT");
   if (sources.length === 1 && !destination.info) await checkParent(destination);
-  for (const source of sources) {
-    await session.attempt(source.shown, async () => {
-      const target = isFolder(destination)
-        ? await itemBelow(destination, nameOf(source.location))
-        : destination;
-      const inside = pathWithin(identity(source.location), identity(target.location));
-      if (inside === "" && !isFolder(source)) throw pathError(target.shown, "EEXIST");
-      if (inside !== undefined)
-        throw pathError(
-          `${source.shown}' to \`${target.shown}`,
-          inside ? "is a subdirectory of itself" : "are identical",
-        );
-      await work(source, target);
-    });
-  }
+  await eachWithMarkerLast(session, sources, async (source) => {
+    const target = isFolder(destination)
+      ? await itemBelow(destination, nameOf(source.location))
+      : destination;
+    const inside = pathWithin(identity(source.location), identity(target.location));
+    if (inside === "" && !isFolder(source)) throw pathError(target.shown, "EEXIST");
+    if (inside !== undefined)
+      throw pathError(
+        `${source.shown}' to \`${target.shown}`,
+        inside ? "is a subdirectory of itself" : "are identical",
+      );
+    await work(source, target);
+  });
+}
+
+export function isMarker(item: Found): boolean {
+  return nameOf(item.location) === SUCCESS && !isFolder(item);
+}
+
+/** _SUCCESS tells readers that all the rest is there, so a failure leaves it out. */
+export async function eachWithMarkerLast(
+  session: Session,
+  sources: readonly Found[],
+  work: (source: Found) => Promise<void>,
+): Promise<void> {
+  const errorsBefore = session.errors;
+  for (const source of sources.toSorted((a, b) => Number(isMarker(a)) - Number(isMarker(b))))
+    if (!isMarker(source) || session.errors === errorsBefore)
+      await session.attempt(source.shown, () => work(source));
 }

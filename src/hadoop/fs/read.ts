@@ -97,7 +97,7 @@ export const tail: Command = {
         await setTimeout(Number(flags.get("s")) || 5000, undefined, { signal: session.signal });
         const info = await item.storage.stat(item.location);
         if (!info) throw pathError(item.shown, "ENOENT");
-        if (info.bytes > shown) await show(session, range(session, item, shown, info.bytes));
+        if (info.bytes > shown) await show(session, range(session, { ...item, info }, shown, info.bytes));
         shown = info.bytes;
       }
     }),
