@@ -259,19 +259,23 @@ function extreme(kind: "min" | "max", of: Picked): Member {
 }
 
 function largest(size: number, of: Picked): Member {
+  const best = (items: readonly string[]): string[] => items.toSorted().slice(-size).toReversed();
+  /** `others` are in order. So are the first `size` that are kept, once there are that many; later ones wait behind. */
   function merge(kept: string[], others: string[]): string[] {
+    let all = kept;
     for (const item of others) {
-      if (kept.length === size && item <= kept.at(-1)!) break;
-      kept.splice(kept.findLastIndex((own) => own >= item) + 1, 0, item);
-      if (kept.length > size) kept.pop();
+      if (all.length >= size && item <= all[size - 1]!) break;
+      if (all.push(item) % size === 0) all = best(all);
     }
-    return kept;
+    return all;
   }
+  const items = t.array(ordered);
+  const type: Type<string[]> = { ...items, write: (out, kept) => items.write(out, best(kept)) };
   const alone = t.array<unknown>({ ...ordered, write: (out, value) => writeOrdered(out, of, value) });
   return {
-    cells: [{ type: t.array(ordered), writeFirst: (out, value) => alone.write(out, [value]), merge }],
+    cells: [{ type, writeFirst: (out, value) => alone.write(out, [value]), merge }],
     type: t.array(of.type),
-    result: (states, at) => (states[at] as string[]).map((bytes) => fromOrdered(of, bytes)),
+    result: (states, at) => best(states[at] as string[]).map((bytes) => fromOrdered(of, bytes)),
     addColumns(result, row, name, isLast) {
       const values = result as unknown[];
       row.addPadded(values, of.type, isLast && !row.isFixed ? values.length : size, name);

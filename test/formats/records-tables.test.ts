@@ -380,3 +380,42 @@ test("declared columns hold the fields that the same rows have as arrays, howeve
     { ...RUNS, numRuns: 500 },
   );
 });
+
+test.each([
+  [
+    csv({ header: false, columns: { shop: t.string, price: t.number } }),
+    "A;1,5\nB;2,25\n",
+    "separated by ';'",
+  ],
+  [csv({ header: true }), "shop;price\nA;1,5\n", "separated by ';'"],
+  [csv(), "a\tb\nc\td\n", "separated by '\\t'"],
+  [csv({ header: true }), "Sales,\n,\nshop,price\nA,1\n", "might be a title"],
+  [csv({ header: true }), "shop,price\nSmith, John,1\n", "has 3 fields"],
+  [tsv({ header: true }), 'id\tnote\n1\t"one\ntwo"\n', "has 1 field"],
+  [csv({ columns: { price: t.int } }), "shop,price\nA,1\nA Total,1\n", "might be a total"],
+  [csv({ columns: { at: t.date } }), "at\n2025-01-02 09:00-17:00\n", "does not fit t.date"],
+  [csv({ columns: { at: t.date } }), `at\n${"12:30 ok ".repeat(100_000)}\n`, "does not fit t.date"],
+])("table %# is not read as something that it may not be", async (format, content, cause) => {
+  await expect(fileReader().records(format, content)).rejects.toThrow(cause);
+});
+
+test.each([
+  [
+    csv(),
+    "a,b;c\nd,e;f\n",
+    [
+      ["a", "b;c"],
+      ["d", "e;f"],
+    ],
+  ],
+  [csv({ delimiter: "," }), "1;2\n3;4\n", [["1;2"], ["3;4"]]],
+  [csv({ header: true }), ",price\n0,5\n", [["0", "5"]]],
+  [tsv({ columns: { name: t.optional(t.string), at: t.optional(t.date) } }), "name\tat\n\\N\tNaT\n", [{}]],
+  [
+    csv({ columns: { at: t.date } }),
+    "at\n20250102T030405Z\n2025-01-02 04:04:05 +0100 CET\n",
+    [{ at: new Date("2025-01-02T03:04:05Z") }, { at: new Date("2025-01-02T03:04:05Z") }],
+  ],
+])("table %# leaves no doubt", async (format, content, records) => {
+  expect(await fileReader().records(format, content)).toEqual(records);
+});

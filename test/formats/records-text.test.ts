@@ -206,3 +206,14 @@ test("a JSON array on one line is not taken for JSON Lines", async () => {
   expect((await packed('[{"id":1},{"id":2}]\n')).bad[0]!.error).toContain("one JSON array");
   expect((await packed('[{"id":1}]\n[{"id":2}]\n')).records).toHaveLength(2);
 });
+
+test("a whole file that does not decode is shown at its first bad line", async () => {
+  const { bad } = await fileReader().read(wholeFiles(), Buffer.from("one\ntwo\ncaf\xe9\nfour", "latin1"));
+  expect(bad).toMatchObject([{ line: 3, text: expect.stringContaining("caf") }]);
+});
+
+test("a large integer is found among millions of escapes", async () => {
+  const line = `{"s":"${"\\n".repeat(4e6)}\\" 9007199254740993","n":9007199254740993}`;
+  const [{ s, n }] = await fileReader().records(jsonLines<{ s: string; n: bigint }>(), line);
+  expect([s.slice(4e6), n]).toEqual(['" 9007199254740993', 9_007_199_254_740_993n]);
+});

@@ -386,3 +386,18 @@ test("an output chain that keeps nothing is pointed out", async () => {
   );
   expect((await box.succeeds()).stderr).toContain("its chain got 1 record and kept none");
 });
+
+test.each([1, 2, 7, 50_000])("topK(%i) keeps the largest of rising and of scattered values", async (size) => {
+  for (const step of [1, 7919]) {
+    const values = Array.from({ length: Math.max(3 * size + 1, 100) }, (_, at) => (at * step) % 100_003);
+    const map = (_, { emit }) => values.forEach((value) => emit("k", value));
+    const text = await textOf({ ...numbers, map, reduce: topK(size) }, [""]);
+    expect(
+      text ===
+        `k\t${values
+          .toSorted((a, b) => b - a)
+          .slice(0, size)
+          .join("\t")}\n`,
+    ).toBe(true);
+  }
+});

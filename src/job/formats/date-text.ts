@@ -14,8 +14,10 @@ const YEAR_FIRST = /^(\d{4}|[+-]\d{6})[-/.](\d\d?)[-/.](\d\d?)(?!\d)|^(\d{4})(\d
 const YEAR_LAST = /^(\d\d?)[-/.](\d\d?)[-/.](\d{4})(?!\d)/;
 const DAY_THEN_NAME = /^(?:[a-z]{3,9}, )?(\d\d?)[-/ ]([a-z]{3,9})\.?[-/ ](\d{4})(?!\d)/i;
 const NAME_THEN_DAY = /^(?:[a-z]{3,9}, )?([a-z]{3,9})\.? (\d\d?),? (\d{4})(?!\d)/i;
+/** Go writes a zone's name after its offset. */
 const TIME =
-  /^(?:T|:|,? )(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?(?:\s?([ap])m)?(?: ?(?:Z|UTC|GMT))?(?: ?([+-])([01]\d|2[0-3])(?::?([0-5]\d))?)?$/i;
+  /^(?:T|:|,? )(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?(?:\s?([ap])m)?(?: ?(?:Z|UTC|GMT))?(?: ?([+-])([01]\d|2[0-3])(?::?([0-5]\d))?(?: [a-z]{3,5})?)?$/i;
+const BASIC_TIME = /^T(\d\d)(\d\d)(\d\d)/;
 
 /** Whether the text has the day and the month as numbers before the year, in an order that it does not show. */
 export function needsDateOrder(text: string): boolean {
@@ -86,11 +88,13 @@ function monthNumber(name: string): number {
 
 /** Milliseconds after midnight in UTC, or NaN. */
 function timeMs(text: string): number {
-  const match = TIME.exec(text);
+  const match = TIME.exec(text.replace(BASIC_TIME, "T$1:$2:$3"));
   if (!match) return NaN;
   const [hour, minute, second] = [digits(match[1]!), digits(match[2]!), digits(match[3] ?? "")];
   const [, , , , fraction = "", half, sign, zoneHours = "", zoneMinutes = ""] = match;
   if (hour > (half ? 12 : 23) || minute > 59 || second > 59) return NaN;
+  // No zone is this far from UTC, so 09:00-17:00 is a span.
+  if (match[3] === undefined && digits(zoneHours) > 14) return NaN;
   const hours = half ? (hour % 12) + (half.toLowerCase() === "p" ? 12 : 0) : hour;
   const zone = (sign === "-" ? -1 : 1) * (60 * digits(zoneHours) + digits(zoneMinutes));
   const seconds = 60 * (60 * hours + minute - zone) + second;

@@ -23,13 +23,13 @@ const INFINITY = /^[+-]?inf(?:inity)?$/i;
 const WHOLE = /^([+-]?\d+)(?:\.00?)?$/;
 /** R writes round integers so. With more digits, or a spreadsheet's capital E, the rest may have been cut off. */
 const ROUND = /^[+-]?[1-9](?:\.\d{1,3})?e\+\d\d$/;
-const ZONE_NAME = /\d:\d\d.* \(?(?!UTC|GMT)[A-Z]{2,4}T?(?<!\b[AP]M)\)?$/;
+const ZONE_NAME = /\d:\d\d.{0,40} \(?(?!UTC|GMT)[A-Z]{2,4}T?(?<!\b[AP]M)\)?$/;
 const MAYBE_GROUPED = /^\s*[+-]?[1-9]\d{0,2}\.\d{3}\s*$/;
 const GROUPED = {
   ".": /^[+-]?[1-9]\d{0,2}(?:[,'’\s]\d{3})+(?:\.\d*)?$/,
   ",": /^[+-]?[1-9]\d{0,2}(?:[.'’\s]\d{3})+(?:,\d*)?$/,
 };
-const NO_VALUE = /^\s*(?:(?:#?n\/?a|null|none|nan|\\N)\s*)?$/i;
+const NO_VALUE = /^\s*(?:(?:#?n\/?a|null|none|na[nt]|\\N)\s*)?$/i;
 const BOOLEANS = new Map([
   ...["true", "t", "yes", "y", "1"].map((word) => [word, true] as const),
   ...["false", "f", "no", "n", "0"].map((word) => [word, false] as const),
@@ -170,6 +170,10 @@ function hintFor(kind: ParsedKind, text: string, { decimal, dateOrder }: Spellin
   if (kind === "date") {
     if (ZONE_NAME.test(text))
       return "A time zone's name is ambiguous. Write its offset, such as -07:00, or UTC.";
+    if (NUMBER.test(text))
+      return "For seconds since 1970, or a spreadsheet's day number, use t.number and make the Date in the job.";
+    if (text.startsWith("0000-00-00"))
+      return `If it means no date, use t.optional(t.date) with { missing: [${JSON.stringify(text)}] }.`;
     return !dateOrder && needsDateOrder(text)
       ? 'Say whether the day or the month comes first: { dateOrder: "dmy" } or { dateOrder: "mdy" }.'
       : "Write a real date, one that the calendar has, with a four-digit year, such as 2025-07-31 or 2025-07-31T14:30:00Z.";

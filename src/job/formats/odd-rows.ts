@@ -8,8 +8,11 @@ const QUALIFIER = String.raw`(?: for | ?[:(])`;
 const MOST_LETTERS = 40;
 const TOTAL_LABEL = new RegExp(`^\\s*${TOTAL}(?:${QUALIFIER}|\\s*$)`, "i");
 
+/** As a spreadsheet labels the subtotal of a group: "North Total". */
+const GROUP_TOTAL = " Total";
+
 export function isTotalLabel(field: string): boolean {
-  return TOTAL_LABEL.test(field);
+  return TOTAL_LABEL.test(field) || field.endsWith(GROUP_TOTAL);
 }
 
 /** Matches at least the rows whose first field is a total's label, or is the header's in any spelling. */
@@ -19,5 +22,9 @@ export function oddRowStart({ names, delimiter }: Layout): RegExp {
   const letters = (names[0] ?? "").replace(/[\s_-]/g, "");
   const name = escaped(letters.slice(0, MOST_LETTERS)).join("[\\s_-]*");
   const end = letters.length > MOST_LETTERS ? "" : `[\\s"_-]*(?:${escaped(delimiter).join("")}|$)`;
-  return new RegExp(`^"?(?:${TOTAL}${QUALIFIER}|(?:${TOTAL}|[_-]{0,9}${name})${end})`, "i");
+  const inField = delimiter.length === 1 ? `[^${escaped(delimiter)[0]}]*` : ".*";
+  return new RegExp(
+    `^"?(?:${TOTAL}${QUALIFIER}|${inField}${GROUP_TOTAL}|(?:${TOTAL}|[_-]{0,9}${name})${end})`,
+    "i",
+  );
 }

@@ -15,8 +15,10 @@ import { isTotalLabel, oddRowStart } from "./odd-rows.ts";
 import { PIECE_BYTES, readPieces } from "./pieces.ts";
 import { plainRowReader } from "./plain-rows.ts";
 import { isCompressed, splitsAt } from "./splits.ts";
-import { type Dialect, type Layout, findLayout, framingOf } from "./table-layout.ts";
+import { type Layout, findLayout } from "./table-layout.ts";
 import { SKIP, readText } from "./text-cursor.ts";
+import { checkTop } from "./top-doubts.ts";
+import { type Dialect, framingOf } from "./top-rows.ts";
 import { unescape } from "./tsv-text.ts";
 
 const TOTAL_HINT = "If the row is a total, remove it.";
@@ -34,6 +36,8 @@ export interface Table extends Spelling {
   readonly isEscaped: boolean;
   /** Nothing says whether quotes around a field of a TSV file are part of it. */
   readonly doubtsQuotes: boolean;
+  /** Nothing says that the commas of a CSV file separate its fields. */
+  readonly doubtsComma: boolean;
   /** Howdah wrote the files, so every row is a record, even one that is empty or spells the header. */
   readonly isOwn: boolean;
 }
@@ -62,6 +66,10 @@ async function cutTable(table: Table, file: InputFile, splitBytes: number): Prom
   const { dialects, encoding } = table;
   const names = Object.keys(table.columns ?? {});
   if (file.bytes === 0) return [];
+  if (!table.isOwn && !(table.hasHeader && table.columns)) {
+    const { doubtsComma, hasHeader: skipsHeader } = table;
+    await checkTop(file, { encoding, dialect: dialects[0], doubtsComma, skipsHeader });
+  }
   const layout = table.hasHeader
     ? await findLayout(file, encoding, dialects, names)
     : {
@@ -106,7 +114,7 @@ function rowParser(table: Table, layout: Layout): (text: string) => unknown {
   const [columns, types] = [Object.keys(table.columns ?? {}), Object.values(table.columns ?? {})];
   const doubtsPoint = delimiter === ";" && !table.isOwn;
   const parsers = types.map((type) => fieldParser(type, table, doubtsPoint));
-  const toRecord = table.columns ? fieldsToRecord(table, layout, parsers) : (fields: string[]) => fields;
+  const toRecord = fieldsToRecord(table, layout, parsers);
   const looseNames = names.map(looseName);
   const textPositions = layout.positions.filter((_, at) => types[at]!.shape.kind !== "json");
   const textFields = (fields: string[]): string[] =>
@@ -185,12 +193,14 @@ function fieldsToRecord(
   parsers: readonly FieldParser[],
 ): (fields: string[]) => unknown {
   const { names, positions } = layout;
-  const columns = Object.keys(table.columns!);
+  const columns = Object.keys(table.columns ?? {});
+  if (names.length === 0) return (fields) => fields;
   const fewestFields = names.findLastIndex((name) => name !== "") + 1;
   const toRecord = recordMaker(columns);
   const values: unknown[] = columns.map(() => undefined);
   return (fields) => {
     if (fields.length < fewestFields || fields.length > names.length) throw wrongWidth(table, layout, fields);
+    if (!table.columns) return fields;
     let at = 0;
     try {
       for (; at < columns.length; at++) values[at] = parsers[at]!(fields[positions[at]!] ?? "");

@@ -1,25 +1,21 @@
-import { readFully, sourceOfChunks } from "../../base/bytes.ts";
-import { HowdahError, jobError } from "../../base/errors.ts";
-import { MIB } from "../../base/units.ts";
-import { displayed } from "../../storage/location.ts";
+import type { HowdahError } from "../../base/errors.ts";
+import { groupBy } from "../../base/lists.ts";
 import type { FileInfo } from "../../storage/storage.ts";
 import { looseName } from "../types/loose-name.ts";
 import { show } from "../types/type.ts";
-import { csvFields, csvFraming } from "./csv-text.ts";
-import { Encoding } from "./encoding.ts";
-import { type Framing, LINES } from "./pieces.ts";
-import { isCompressed, openDecoded } from "./splits.ts";
-import { readText } from "./text-cursor.ts";
+import type { Encoding } from "./encoding.ts";
+import {
+  type Dialect,
+  HEAD_BYTES,
+  type TopRow,
+  type TopRows,
+  faultAtTop,
+  filled,
+  readHead,
+  topRows,
+} from "./top-rows.ts";
 
-/** The header must end within this much of a file. */
-const HEAD_BYTES = MIB;
-const MAX_TITLE_ROWS = 50;
 const SHOWN_NAMES = 50;
-
-export interface Dialect {
-  readonly delimiter: string;
-  readonly isQuoted: boolean;
-}
 
 /** What the top of a file says about its rows. Plain JSON. */
 export interface Layout extends Dialect {
@@ -34,20 +30,6 @@ export interface Layout extends Dialect {
   readonly isPadded: boolean;
 }
 
-interface TopRow {
-  readonly cells: string[];
-  readonly line: number;
-  /** How many rows it ends. */
-  readonly count: number;
-  readonly offset: number;
-}
-
-type TopRows = AsyncGenerator<TopRow | { error: HowdahError; line: number }>;
-
-export function framingOf({ delimiter, isQuoted }: Dialect): Framing {
-  return isQuoted ? csvFraming(delimiter) : LINES;
-}
-
 /** Finds the header that has the columns, in the first dialect that shows one. Undefined for a file with no rows. */
 export async function findLayout(
   file: FileInfo,
@@ -56,15 +38,8 @@ export async function findLayout(
   columns: readonly string[],
 ): Promise<Layout | undefined> {
   const head = await readHead(file, encoding);
-  const fail = (line: number, message: string, ...hints: string[]): HowdahError =>
-    new HowdahError({
-      kind: "submission",
-      message,
-      place: `${displayed(file.location)}, line ${line}`,
-      hints,
-    });
-  const rowsIn = (dialect: Dialect): TopRows =>
-    topRows(head, encoding.hidesAscii ? new Encoding() : encoding, dialect);
+  const fail = faultAtTop.bind(undefined, file);
+  const rowsIn = (dialect: Dialect): TopRows => topRows(head, encoding, dialect);
   let closest: { row: TopRow; absent: string[] } | undefined;
   let unreadable: HowdahError | undefined;
   for (const dialect of dialects) {
@@ -75,7 +50,7 @@ export async function findLayout(
         if (!closest) unreadable ??= fail(row.line, message, ...hints);
         continue;
       }
-      const matches = columns.map((column) => positionsOf(column, row.cells));
+      const matches = positionsOf(columns, row.cells);
       const absent = columns.filter((_, at) => matches[at]!.length === 0);
       if (absent.length > 0) {
         if (!closest || absent.length < closest.absent.length) closest = { row, absent };
@@ -143,7 +118,7 @@ async function rivalHeader(
 ): Promise<TopRow | undefined> {
   if (columns.length === 0) return undefined;
   const placesIn = ({ cells }: TopRow): (number | undefined)[] =>
-    columns.map((column) => positionsOf(column, cells)[0]);
+    positionsOf(columns, cells).map(([first]) => first);
   for await (const row of rows) {
     if ("error" in row) break;
     if (row.line <= found.line) continue;
@@ -162,63 +137,9 @@ function isMostlyFilled(cells: readonly string[]): boolean {
   return 2 * filled(cells) > cells.length;
 }
 
-function filled(cells: readonly string[]): number {
-  return cells.filter((cell) => cell.trim() !== "").length;
-}
-
-function positionsOf(column: string, cells: readonly string[]): number[] {
-  const where = (test: (cell: string) => boolean): number[] =>
-    cells.flatMap((cell, at) => (test(cell) ? [at] : []));
-  const exact = where((cell) => cell.trim() === column);
-  if (exact.length > 0) return exact;
-  const loose = looseName(column);
-  return where((cell) => looseName(cell) === loose);
-}
-
-/** The first whole lines, in an encoding that keeps ASCII as it is. */
-async function readHead(file: FileInfo, encoding: Encoding): Promise<Buffer> {
-  await using source = await openDecoded(file);
-  await using converted = encoding.hidesAscii ? encoding.toUtf8(source) : undefined;
-  const isSizeKnown = !converted && !isCompressed(file);
-  const head = Buffer.allocUnsafe(isSizeKnown ? Math.min(file.bytes, HEAD_BYTES) : HEAD_BYTES);
-  const length = await readFully(converted ?? source, () => head);
-  const whole = length < HEAD_BYTES ? length : LINES.wholeBytes(head);
-  if (whole > 0 || length === 0) return head.subarray(0, whole);
-  throw jobError(
-    `The header is longer than the limit of ${HEAD_BYTES / MIB} MiB.`,
-    "Check that the file is a table.",
-  );
-}
-
-/** The first rows that are not empty. */
-async function* topRows(head: Buffer, encoding: Encoding, dialect: Dialect): TopRows {
-  async function* chunks(): AsyncGenerator<Buffer> {
-    yield head;
-  }
-  const style = { formulaGuard: true, ...dialect };
-  const parse = (text: string): string[] =>
-    dialect.isQuoted ? csvFields(text, style) : text.split(dialect.delimiter);
-  let count = 0;
-  let left = MAX_TITLE_ROWS;
-  for await (const cursor of readText(sourceOfChunks(chunks()), 0, {
-    encoding,
-    framing: framingOf(dialect),
-    parse,
-  })) {
-    for (;;) {
-      if (left < 0) return;
-      try {
-        if (!cursor.next()) break;
-      } catch (error) {
-        if (!(error instanceof HowdahError)) throw error;
-        // The same row would fail again when the file is read, so no header below it is of use.
-        yield { error, line: cursor.line()! };
-        return;
-      }
-      count++;
-      if (filled(cursor.record) === 0) continue;
-      left--;
-      yield { cells: cursor.record, line: cursor.line()!, count, offset: cursor.offset() };
-    }
-  }
+/** For each column, the cells that name it exactly, or else in any spelling. */
+function positionsOf(columns: readonly string[], cells: readonly string[]): number[][] {
+  const exact = groupBy(cells.keys(), (at) => cells[at]!.trim());
+  const loose = groupBy(cells.keys(), (at) => looseName(cells[at]!));
+  return columns.map((column) => exact.get(column) ?? loose.get(looseName(column)) ?? []);
 }

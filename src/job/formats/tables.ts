@@ -6,8 +6,8 @@ import type { Field, InputFormat, OutputFormat } from "./format.ts";
 import { UTF8_LINES } from "./lines.ts";
 import { COMPRESS_RULE, type CompressOptions, checkOptions, extensionOf } from "./options.ts";
 import { type Columns, type Table, tableInput } from "./table-input.ts";
-import type { Dialect } from "./table-layout.ts";
 import { LOST_ORDER, keepsOrder, startTable } from "./table-output.ts";
+import { type Dialect } from "./top-rows.ts";
 
 interface TableOptions extends TextOptions, CompressOptions, Spelling {
   /** Whether a file has a header row. It has by default if there are `columns`. */
@@ -77,6 +77,9 @@ const RULES = {
 const CSV_RULES = { ...RULES, delimiter: "string", formulaGuard: "boolean" };
 const TSV_RULES = { ...RULES, unescape: "boolean", quotes: "boolean" };
 
+/** As Hive, PostgreSQL and MySQL write it. */
+const DATABASE_NULL = "\\N";
+
 const quoted = (delimiter: string): Dialect => ({ delimiter, isQuoted: true });
 
 /**
@@ -105,6 +108,7 @@ export function csv(options: CsvOptions & { readonly columns?: Columns } = {}): 
     formulaGuard,
     isEscaped: false,
     doubtsQuotes: false,
+    doubtsComma: delimiter === undefined,
   });
 }
 
@@ -122,15 +126,17 @@ export function tsv(options: TsvOptions & { readonly columns?: Columns } = {}): 
     formulaGuard: false,
     isEscaped: unescape,
     doubtsQuotes: quotes === undefined && !unescape,
+    doubtsComma: false,
   });
   return options.columns || quotes ? format : { ...format, reader: UTF8_LINES };
 }
 
 function tableFormat(
   options: TableOptions & { readonly columns?: Columns },
-  syntax: Pick<Table, "dialects" | "formulaGuard" | "isEscaped" | "doubtsQuotes">,
+  syntax: Pick<Table, "dialects" | "formulaGuard" | "isEscaped" | "doubtsQuotes" | "doubtsComma">,
 ): AnyTable {
-  const { columns, header: hasHeader = columns !== undefined, decimal, dateOrder, missing } = options;
+  const { columns, header: hasHeader = columns !== undefined, decimal, dateOrder } = options;
+  const missing = [DATABASE_NULL, ...(options.missing ?? [])];
   if (columns) checkColumns(columns, hasHeader);
   const encoding = new Encoding(options.encoding);
   // A spread with new properties after it is many times slower, and this runs for each small file.

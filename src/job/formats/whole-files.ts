@@ -1,5 +1,5 @@
 import { type ByteSource, chunksOf } from "../../base/bytes.ts";
-import { jobError } from "../../base/errors.ts";
+import { jobError, unfailing } from "../../base/errors.ts";
 import { MIB } from "../../base/units.ts";
 import { displayed, nameOf } from "../../storage/location.ts";
 import { MAX_RECORD_BYTES } from "../../wasm/records.ts";
@@ -34,6 +34,7 @@ export function wholeFiles(options: WholeFilesOptions = {}): InputFormat<WholeFi
     async *read(source, { file, length }) {
       const bytes = length > MAX_RECORD_BYTES ? undefined : await readAll(source);
       let isRead = false;
+      let bad: BadLine | undefined;
       const cursor = {
         record: { name: nameOf(file), path: displayed(file), content: undefined as unknown },
         next() {
@@ -45,18 +46,40 @@ export function wholeFiles(options: WholeFilesOptions = {}): InputFormat<WholeFi
               "Read it in parts, with a format such as lines() or blocks().",
             );
           }
-          if (options.as !== "bytes") encoding.refuseOtherFormat(bytes);
-          cursor.record.content =
-            options.as === "bytes" ? bytes : encoding.decode(bytes).replace(/^\ufeff/, "");
+          cursor.record.content = bytes;
+          if (options.as === "bytes") return true;
+          encoding.refuseOtherFormat(bytes);
+          try {
+            cursor.record.content = encoding.decode(bytes).replace(/^\ufeff/, "");
+          } catch (error) {
+            bad = firstBadLine(bytes, encoding);
+            throw error;
+          }
           return true;
         },
         offset: () => 0,
-        line: () => undefined,
-        text: () => (options.as === "bytes" ? "" : (bytes?.toString("utf8", 0, SHOWN_BYTES) ?? "")),
+        line: () => bad?.number,
+        text: () =>
+          options.as === "bytes" ? "" : ((bad?.bytes ?? bytes)?.toString("utf8", 0, SHOWN_BYTES) ?? ""),
       };
       yield cursor;
     },
   };
+}
+
+interface BadLine {
+  readonly number: number;
+  readonly bytes: Buffer;
+}
+
+function firstBadLine(content: Buffer, encoding: Encoding): BadLine | undefined {
+  if (encoding.hidesAscii) return undefined;
+  for (let start = 0, number = 1; start < content.length; number++) {
+    const bytes = content.subarray(start, content.indexOf("\n", start) + 1 || undefined);
+    if (unfailing(() => encoding.decode(bytes)) === undefined) return { number, bytes };
+    start += bytes.length;
+  }
+  return undefined;
 }
 
 /** Undefined if there is too much. */
