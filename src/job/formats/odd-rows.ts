@@ -10,21 +10,23 @@ const TOTAL_LABEL = new RegExp(`^\\s*${TOTAL}(?:${QUALIFIER}|\\s*$)`, "i");
 
 /** As a spreadsheet labels the subtotal of a group: "North Total". */
 const GROUP_TOTAL = " Total";
+const ITS_LAST = GROUP_TOTAL.charCodeAt(GROUP_TOTAL.length - 1);
+
+/** Quick to say no, since every row is asked. */
+export function endsGroupTotal(text: string, end: number): boolean {
+  return text.charCodeAt(end - 1) === ITS_LAST && text.endsWith(GROUP_TOTAL, end);
+}
 
 export function isTotalLabel(field: string): boolean {
   return TOTAL_LABEL.test(field) || field.endsWith(GROUP_TOTAL);
 }
 
-/** Matches at least the rows whose first field is a total's label, or is the header's in any spelling. */
+/** Matches at least the rows whose first field starts as a total's label does, or is the header's in any spelling. */
 export function oddRowStart({ names, delimiter }: Layout): RegExp {
   const escaped = (text: string): string[] =>
     text.split("").map((char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
   const letters = (names[0] ?? "").replace(/[\s_-]/g, "");
   const name = escaped(letters.slice(0, MOST_LETTERS)).join("[\\s_-]*");
   const end = letters.length > MOST_LETTERS ? "" : `[\\s"_-]*(?:${escaped(delimiter).join("")}|$)`;
-  const inField = delimiter.length === 1 ? `[^${escaped(delimiter)[0]}]*` : ".*";
-  return new RegExp(
-    `^"?(?:${TOTAL}${QUALIFIER}|${inField}${GROUP_TOTAL}|(?:${TOTAL}|[_-]{0,9}${name})${end})`,
-    "i",
-  );
+  return new RegExp(`^"?(?:${TOTAL}${QUALIFIER}|(?:${TOTAL}|[_-]{0,9}${name})${end})`, "i");
 }

@@ -2,6 +2,7 @@
 // which slices only the columns that the job asked for.
 import { recordMaker } from "../types/record-maker.ts";
 import type { FieldParser } from "./field-parser.ts";
+import { endsGroupTotal } from "./odd-rows.ts";
 import type { Layout } from "./table-layout.ts";
 
 const [SPACE, QUOTE, APOSTROPHE] = [32, 34, 39];
@@ -53,6 +54,7 @@ export function plainRowReader({
         if ((end === row.length) !== (position === last)) return undefined;
         if (quotes && (end === 0 || row.charCodeAt(start + 1) === APOSTROPHE)) return undefined;
         if (quotes && position < last && row.charCodeAt(end) !== mark) return undefined;
+        if (position === 0 && endsGroupTotal(row, end - quotes)) return undefined;
         const column = columnAt[position]!;
         if (column >= 0) values[column] = parsers[column]!(row.slice(start + quotes, end - quotes));
         start = end + 1;

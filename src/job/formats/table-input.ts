@@ -134,7 +134,7 @@ function rowParser(table: Table, layout: Layout): (text: string) => unknown {
     if (!isQuoted && table.doubtsQuotes && text.includes('"')) checkUnquoted(textFields(fields));
     const isOdd = oddStart.test(text.trimStart());
     const labelAt = fields.findIndex((field) => field.trim() !== "");
-    const mayBeTotal = (isOdd || labelAt > 0) && isTotalLabel(fields[labelAt] ?? "");
+    const mayBeTotal = table.columns && isTotalLabel(fields[labelAt] ?? "");
     let record: unknown;
     try {
       record = toRecord(fields);
@@ -145,7 +145,7 @@ function rowParser(table: Table, layout: Layout): (text: string) => unknown {
         : error;
     }
     // A job that reads the label can tell by itself.
-    if (mayBeTotal && table.columns && !layout.positions.includes(labelAt)) {
+    if (mayBeTotal && !layout.positions.includes(labelAt)) {
       throw jobError(
         `This row starts with ${show(fields[labelAt])}, and might be a total of other rows or data.`,
         TOTAL_HINT,
