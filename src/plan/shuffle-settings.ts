@@ -6,6 +6,8 @@ const MAX_REDUCERS = 100_000;
 /** A small buffer sorts within the processor's cache; a larger one leaves fewer runs, which merge faster. */
 const SMALLEST_SORT_BYTES = 6 * MIB;
 const LARGEST_SORT_BYTES = 24 * MIB;
+/** Up to this, looking for repeats would only slow the start. */
+const SMALL_INPUT_BYTES = MIB;
 const RUNS_WANTED = 64;
 /** With many partitions a larger buffer keeps runs from becoming crumbs. */
 const SORT_BYTES_PER_PARTITION = 32 * KIB;
@@ -20,7 +22,7 @@ export function shuffleSizes(
   partitions: number,
   inputBytes: number,
   combines: boolean,
-): Pick<ShuffleSpec, "partitions" | "sortBytes" | "mergeFactor"> {
+): Pick<ShuffleSpec, "partitions" | "sortBytes" | "collapsesRepeats" | "mergeFactor"> {
   const bufferBytes = conf.integer("mapreduce.task.io.sort.mb", 100, 1, 2047) * MIB;
   const hadoopBytes = Math.ceil(bufferBytes * conf.fraction("mapreduce.map.sort.spill.percent", 0.8));
   const fastBytes = Math.max(
@@ -31,6 +33,7 @@ export function shuffleSizes(
   return {
     partitions,
     sortBytes: Math.min(hadoopBytes, combines ? 1024 * MIB : fastBytes),
+    collapsesRepeats: inputBytes > SMALL_INPUT_BYTES,
     mergeFactor: Math.min(
       conf.integer("mapreduce.task.io.sort.factor", MAX_MERGE_FACTOR, 2),
       MAX_MERGE_FACTOR,

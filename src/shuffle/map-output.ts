@@ -53,7 +53,8 @@ export async function writeMapOutput(input: RecordStream, options: MapOutputOpti
 
   const ordered = withOrder(kernel, input, spec.order);
   // A combiner must see each record, in the spill where Hadoop would have it.
-  for await (const records of combine ? ordered : collapseRepeats(kernel, ordered)) {
+  const collapses = spec.collapsesRepeats && !combine;
+  for await (const records of collapses ? collapseRepeats(kernel, ordered) : ordered) {
     for (let rest: Records | undefined = records; rest && rest.count > 0;) {
       rest = buffer.add(rest);
       if (rest) await spill();

@@ -9,6 +9,8 @@ export interface ShuffleSpec {
   readonly order?: KeyFields;
   /** How much map output is sorted, and combined, at a time. Each record counts 16 bytes extra. */
   readonly sortBytes: number;
+  /** Whether identical records may travel as one, if there is no combiner. */
+  readonly collapsesRepeats?: boolean;
   /** The most runs that one pass merges. */
   readonly mergeFactor: number;
 }

@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { COUNTER, Counters } from "../../src/base/counters.ts";
 import { ShuffleIndex, writeMapOutput } from "../../src/shuffle/map-output.ts";
+import type { Records } from "../../src/wasm/records.ts";
 import { type Pair, byKey, randomBelow, seeded, toRecords } from "../support/records.ts";
 import { firstDifference, readRanges, shuffleRig } from "./shuffle-rig.ts";
 
@@ -12,6 +13,7 @@ const SPEC = {
   partitioner: { kind: "key-bytes" },
   sortBytes: 200_000,
   mergeFactor: 1024,
+  collapsesRepeats: true,
 } as const;
 
 async function spill({ kernel, folder }: ReturnType<typeof shuffleRig>, pairs: Pair[], batchSize: number) {
@@ -85,3 +87,18 @@ test.each([300, 70_000, 600_000])(
     expect(firstDifference(await rig.merge(index.runsOf(0)), input)).toBe(-1);
   },
 );
+
+test("a combiner is given every repeat", async () => {
+  const { kernel, folder } = shuffleRig();
+  const input = Array.from({ length: 3000 }, () => ({ key: "k", value: "1" }));
+  let given = 0;
+  function* combine(sorted: Iterable<Records>) {
+    for (const records of sorted) {
+      given += records.count;
+      yield records;
+    }
+  }
+  const options = { kernel, spec: SPEC, file: join(folder, "map"), counters: new Counters(), combine };
+  await writeMapOutput(toRecords(kernel, input), options);
+  expect(given).toBe(input.length);
+});

@@ -23,6 +23,7 @@ export function shuffleRig() {
       partitioner: { kind: "key-bytes" },
       sortBytes: 1 << 20,
       mergeFactor: 1024,
+      collapsesRepeats: true,
       ...settings,
     };
     const outputs = [];
