@@ -105,8 +105,9 @@ test("a folder is moved with the links between its files", async () => {
 
 test.each(["from", "from/*"])("a copy of %s that lacks a part lacks _SUCCESS too", async (source) => {
   const box = sandbox({ "from/_SUCCESS": "", "from/part-0": "a", "to/keep": "" });
+  box.write(source === "from" ? "to/from/_SUCCESS" : "to/_SUCCESS", "");
   symlinkSync("absent", box.path("from/part-1"));
-  expect((await box.howdah("fs", "-cp", source, "to")).status).toBe(1);
+  expect((await box.howdah("fs", "-cp", "-f", source, "to")).status).toBe(1);
   expect(box.list(source === "from" ? "to/from" : "to").filter((name) => name !== "keep")).toEqual([
     "part-0",
   ]);

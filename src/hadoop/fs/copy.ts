@@ -16,9 +16,8 @@ import {
   parentOf,
   storeName,
 } from "../../storage/location.ts";
-import { SUCCESS } from "../../storage/output-rules.ts";
 import type { WriteOptions } from "../../storage/storage.ts";
-import { checkParent, eachTarget, eachWithMarkerLast, isMarker, takeDestination } from "./destination.ts";
+import { checkParent, eachTarget, takeDestination, withMarkerLast } from "./destination.ts";
 import { type Content, contentOf, drained, standardInput } from "./read.ts";
 import {
   BadUsage,
@@ -80,9 +79,7 @@ async function copy(session: Session, source: Found, target: Item, options: Copy
 async function copyInto(session: Session, source: Found, folder: Item, options: CopyOptions): Promise<void> {
   const children = await session.children(source);
   await folder.storage.makeFolder(folder.location);
-  const stale = options.overwrite && children.some(isMarker) ? await itemBelow(folder, SUCCESS) : undefined;
-  if (stale?.info?.kind === "file") await folder.storage.remove(stale.location, false);
-  await eachWithMarkerLast(session, children, async (child) =>
+  await withMarkerLast(session, children, folder, options, async (child) =>
     copy(session, child, await itemBelow(folder, nameOf(child.location)), options),
   );
 }
@@ -164,8 +161,12 @@ function upload(summary: string, transfer: typeof copy): Command {
         if (!target.info) await target.storage.makeFolder(parentOf(target.location));
         return writeFile(standardInput(session), target, optionsOf(flags));
       }
-      await eachTarget(session, await localSources(session, operands), destination, (source, target) =>
-        transfer(session, source, target, optionsOf(flags)),
+      await eachTarget(
+        session,
+        await localSources(session, operands),
+        destination,
+        (source, target) => transfer(session, source, target, optionsOf(flags)),
+        transfer === copy ? optionsOf(flags) : undefined,
       );
     },
   };
@@ -177,8 +178,12 @@ export const moveFromLocal = upload("Copy from the disk, then delete the source"
 function copier(side?: "local"): Command["run"] {
   return async (session, operands, flags) => {
     const destination = await takeDestination(session, operands, side);
-    await eachTarget(session, await session.existing(operands), destination, (source, target) =>
-      copy(session, source, target, optionsOf(flags)),
+    await eachTarget(
+      session,
+      await session.existing(operands),
+      destination,
+      (source, target) => copy(session, source, target, optionsOf(flags)),
+      optionsOf(flags),
     );
   };
 }

@@ -2,6 +2,7 @@
 import { identity } from "../../storage/disk-paths.ts";
 import { nameOf, parentOf, pathWithin } from "../../storage/location.ts";
 import { SUCCESS } from "../../storage/output-rules.ts";
+import type { WriteOptions } from "../../storage/storage.ts";
 import { type Found, type Item, type Session, isFolder, itemBelow, pathError } from "./session.ts";
 
 /** Takes the last operand. With only one, the destination is the working folder. */
@@ -26,12 +27,13 @@ export async function eachTarget(
   sources: readonly Found[],
   destination: Item,
   work: (source: Found, target: Item) => Promise<void>,
+  copying?: Pick<WriteOptions, "overwrite">,
 ): Promise<void> {
   // A missing source counts, or `-mv a absent folder` would make a file of the folder's name.
   if (sources.length + session.missingNames > 1 && !isFolder(destination))
     throw pathError(destination.shown, destination.info ? "ENOTDIR" : "ENOENT");
   if (sources.length === 1 && !destination.info) await checkParent(destination);
-  await eachWithMarkerLast(session, sources, async (source) => {
+  const bring = async (source: Found): Promise<void> => {
     const target = isFolder(destination)
       ? await itemBelow(destination, nameOf(source.location))
       : destination;
@@ -43,21 +45,34 @@ export async function eachTarget(
         inside ? "is a subdirectory of itself" : "are identical",
       );
     await work(source, target);
-  });
+  };
+  if (copying && isFolder(destination)) return withMarkerLast(session, sources, destination, copying, bring);
+  for (const source of sources) await session.attempt(source.shown, () => bring(source));
 }
 
-export function isMarker(item: Found): boolean {
+function isMarker(item: Found): boolean {
   return nameOf(item.location) === SUCCESS && !isFolder(item);
 }
 
-/** _SUCCESS tells readers that all the rest is there, so a failure leaves it out. */
-export async function eachWithMarkerLast(
+/** _SUCCESS tells readers that all the rest of `folder` is there. So an old one goes first, and a failure leaves it out. */
+export async function withMarkerLast(
   session: Session,
   sources: readonly Found[],
-  work: (source: Found) => Promise<void>,
+  folder: Item,
+  { overwrite }: Pick<WriteOptions, "overwrite">,
+  copy: (source: Found) => Promise<void>,
 ): Promise<void> {
+  const markers = sources.filter(isMarker);
+  const old = overwrite && markers.length > 0 ? await itemBelow(folder, SUCCESS) : undefined;
+  const isSource = (item: Item): boolean =>
+    markers.some(({ location }) => identity(location) === identity(item.location));
+  if (old?.info?.kind === "file" && !isSource(old)) await old.storage.remove(old.location, false);
   const errorsBefore = session.errors;
-  for (const source of sources.toSorted((a, b) => Number(isMarker(a)) - Number(isMarker(b))))
-    if (!isMarker(source) || session.errors === errorsBefore)
-      await session.attempt(source.shown, () => work(source));
+  for (const source of sources)
+    if (!isMarker(source)) await session.attempt(source.shown, () => copy(source));
+  const isWhole = session.errors === errorsBefore;
+  for (const marker of markers) {
+    if (isWhole) await session.attempt(marker.shown, () => copy(marker));
+    else session.warn(`\`${marker.shown}': Left out, since other files failed`);
+  }
 }
