@@ -175,7 +175,7 @@ function chainedOutput(
       return {
         write: (row) => pass(onlyValue(row), write),
         stage: (row, hold) => pass(onlyValue(row), (each) => writer.stage(each, hold)),
-        writePair: ({ key, value }) => pass([key, value], write),
+        rowOf: ({ key, value }) => [[key, value]],
         end: () => writer.end(),
       };
     },

@@ -199,16 +199,19 @@ export class ArrayRun {
   }
 }
 
+/** A pair is noted as its columns, whichever row the format makes of it. */
 function recording(writer: RowWriter<readonly unknown[]>, rows: unknown[][]): RowWriter<readonly unknown[]> {
+  const columnsOf = new WeakMap<readonly unknown[], unknown[]>();
   return {
     ...writer,
+    rowOf(pair) {
+      const row = writer.rowOf(pair);
+      columnsOf.set(row, pair.columns);
+      return row;
+    },
     write(row) {
       writer.write(row);
-      rows.push(snapshot([...row]));
-    },
-    writePair(pair) {
-      writer.writePair(pair);
-      rows.push(snapshot(pair.columns));
+      rows.push(snapshot(columnsOf.get(row) ?? [...row]));
     },
   };
 }

@@ -78,7 +78,7 @@ export function written<Row extends readonly unknown[]>(
 export function writtenPair(format: OutputFormat<never>, key: unknown, value: unknown) {
   const chunks: Buffer[] = [];
   const writer = format.start((data) => chunks.push(Buffer.from(data)), context);
-  writer.writePair({ key, value, columns: [key, value].flat() });
+  writer.write(writer.rowOf({ key, value, columns: [key, value].flat() }));
   writer.end();
   return Buffer.concat(chunks);
 }

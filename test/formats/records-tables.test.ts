@@ -394,6 +394,7 @@ test.each([
   [tsv({ header: true }), 'id\tnote\n1\t"one\ntwo"\n', "has 1 field"],
   [csv({ columns: { price: t.int } }), "shop,price\nA,1\nA Total,1\n", "might be a total"],
   [csv({ columns: { at: t.date } }), "at\n2025-01-02 09:00-17:00\n", "does not fit t.date"],
+  [csv({ columns: { at: t.date } }), "at\n2025-01-02 09:00-11:30 EST\n", "does not fit t.date"],
   [csv({ columns: { at: t.date } }), `at\n${"12:30 ok ".repeat(100_000)}\n`, "does not fit t.date"],
 ])("table %# is not read as something that it may not be", async (format, content, cause) => {
   await expect(fileReader().records(format, content)).rejects.toThrow(cause);
@@ -409,6 +410,7 @@ test.each([
     ],
   ],
   [csv({ delimiter: "," }), "1;2\n3;4\n", [["1;2"], ["3;4"]]],
+  [csv(), `${"x".repeat(1.2e6)}\n`, [["x".repeat(1.2e6)]]],
   [csv({ header: true }), ",price\n0,5\n", [["0", "5"]]],
   [tsv({ columns: { name: t.optional(t.string), at: t.optional(t.date) } }), "name\tat\n\\N\tNaT\n", [{}]],
   [

@@ -401,3 +401,12 @@ test.each([1, 2, 7, 50_000])("topK(%i) keeps the largest of rising and of scatte
     ).toBe(true);
   }
 });
+
+test("--skip-bad takes back the pairs before one that the output refuses", async () => {
+  const box = project(
+    `export default job({ key: t.string, value: t.number, output: csv({ columns: { k: t.string, v: t.int } }),
+      map: (line, { emit }) => line.split(" ").forEach((word) => emit("k", Number(word))) });`,
+    { in: "1 2\n3 4.5\n" },
+  );
+  expect((await box.succeeds("-i in -r 0 --skip-bad 1")).text).toBe("k,v\nk,1\nk,2\n");
+});

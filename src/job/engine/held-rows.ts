@@ -48,10 +48,10 @@ export class HeldRows {
     };
     return {
       ...writer,
-      write: (row) => writer.stage(row, hold),
-      writePair(pair) {
-        const copy = { ...pair, ...snapshot({ key: pair.key, value: pair.value, columns: pair.columns }) };
-        hold(() => writer.writePair(copy));
+      write(row) {
+        // A chain may keep no row, and the file is made all the same.
+        if (!append) hold(() => undefined);
+        writer.stage(row, hold);
       },
     };
   }

@@ -128,7 +128,9 @@ export class Scope {
       const type = tuple(keyType, valueType);
       this.pairs = { valueType, customType: holdsKind(type, "custom") ? type : undefined };
     }
-    this.mainWriter().writePair({ key, value, columns: this.row.end(), customType: this.pairs.customType });
+    const writer = this.mainWriter();
+    const columns = this.row.end();
+    writer.write(writer.rowOf({ key, value, columns, customType: this.pairs.customType }));
   }
 
   /** Ends the task. One that `ownsPart` leaves a part file even with no rows, unless it wrote only to subfolders. */

@@ -14,9 +14,10 @@ const YEAR_FIRST = /^(\d{4}|[+-]\d{6})[-/.](\d\d?)[-/.](\d\d?)(?!\d)|^(\d{4})(\d
 const YEAR_LAST = /^(\d\d?)[-/.](\d\d?)[-/.](\d{4})(?!\d)/;
 const DAY_THEN_NAME = /^(?:[a-z]{3,9}, )?(\d\d?)[-/ ]([a-z]{3,9})\.?[-/ ](\d{4})(?!\d)/i;
 const NAME_THEN_DAY = /^(?:[a-z]{3,9}, )?([a-z]{3,9})\.? (\d\d?),? (\d{4})(?!\d)/i;
-/** Go writes a zone's name after its offset. */
 const TIME =
-  /^(?:T|:|,? )(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?(?:\s?([ap])m)?(?: ?(?:Z|UTC|GMT))?(?: ?([+-])([01]\d|2[0-3])(?::?([0-5]\d))?(?: [a-z]{3,5})?)?$/i;
+  /^(?:T|:|,? )(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?(?:\s?([ap])m)?(?: ?(?:Z|UTC|GMT))?(?: ?([+-])([01]\d|2[0-3])(?::?([0-5]\d))?)?$/i;
+/** Go writes a zone's name after its offset. */
+const GO_ZONE = /^( \d\d:\d\d:[\d.]+ [+-]\d{4}) [\w+-]{3,5}$/;
 const BASIC_TIME = /^T(\d\d)(\d\d)(\d\d)/;
 
 /** Whether the text has the day and the month as numbers before the year, in an order that it does not show. */
@@ -88,7 +89,7 @@ function monthNumber(name: string): number {
 
 /** Milliseconds after midnight in UTC, or NaN. */
 function timeMs(text: string): number {
-  const match = TIME.exec(text.replace(BASIC_TIME, "T$1:$2:$3"));
+  const match = TIME.exec(text.replace(BASIC_TIME, "T$1:$2:$3").replace(GO_ZONE, "$1"));
   if (!match) return NaN;
   const [hour, minute, second] = [digits(match[1]!), digits(match[2]!), digits(match[3] ?? "")];
   const [, , , , fraction = "", half, sign, zoneHours = "", zoneMinutes = ""] = match;

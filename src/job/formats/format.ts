@@ -64,7 +64,8 @@ export interface RowWriter<Row extends readonly unknown[]> {
   write(row: Row): void;
   /** Checks a row and takes all that it needs of it now. `hold` is given what writes it, and may drop that. */
   stage(row: Row, hold: (put: () => void) => void): void;
-  writePair(pair: Pair): void;
+  /** The row that stands for a pair. */
+  rowOf(pair: Pair): readonly unknown[];
   end(): void;
 }
 

@@ -58,22 +58,21 @@ export function jsonLines(
     codec: extensionOf(options),
     start(append) {
       checkWritable(encoding);
-      const lineOf = (record: unknown): string => {
+      const lineOf = (row: readonly unknown[]): string => {
+        const [record] = row;
+        if (row.length !== 1)
+          throw unwritable(row, "JSON Lines takes one value a row", "Write them as one object.");
         if (record === undefined) throw unwritable(record, "JSON cannot hold it", "Write null in its place.");
         if (schema) validated(schema, record);
         return `${jsonText(record)}\n`;
       };
       return {
-        ...encodingRows((row) => {
-          if (row.length !== 1)
-            throw unwritable(row, "JSON Lines takes one value a row", "Write them as one object.");
-          return lineOf(row[0]);
-        }, append),
-        writePair({ key, value, customType }) {
+        ...encodingRows(lineOf, append),
+        rowOf({ key, value, customType }) {
           const pair = customType
             ? (withoutHiddenState(customType, [key, value]) as unknown[])
             : [key, value];
-          append(lineOf({ key: pair[0] ?? null, value: pair[1] ?? null }));
+          return [{ key: pair[0] ?? null, value: pair[1] ?? null }];
         },
         end() {},
       };

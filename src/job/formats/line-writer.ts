@@ -6,7 +6,7 @@ import { encodingRows } from "./writers.ts";
 export function lineWriter(append: (text: string) => void): RowWriter<[line: string]> {
   return {
     ...encodingRows(lineOf, append),
-    writePair({ key, value }) {
+    rowOf({ key, value }) {
       throw unwritable(
         [key, value],
         "lines() takes one string a row, not a key and a value",

@@ -230,7 +230,7 @@ function blockWriter<T>(type: Type<T>, append: (data: Uint8Array) => void): RowW
         if (out.position >= BLOCK_BYTES) closeBlock();
       });
     },
-    writePair: ({ key, value }) => write([key, value] as T),
+    rowOf: ({ key, value }) => [[key, value]],
     end() {
       if (out.position > FRAME_BYTES) closeBlock();
       closeBlock();

@@ -51,7 +51,7 @@ export function rowWriter(style: RowStyle, append: Append): RowWriter<readonly u
       );
       hold(() => writeRow(style, append, fields));
     },
-    writePair: (pair) => writeRow(style, append, pair.columns),
+    rowOf: (pair) => pair.columns,
     end: flush,
   };
 }

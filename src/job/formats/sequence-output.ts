@@ -69,7 +69,7 @@ export async function sequenceStarter<K, V>(
     }, put);
     return {
       ...rows,
-      writePair: ({ key, value }) => rows.write([key, value]),
+      rowOf: ({ key, value }) => [key, value],
       end() {
         void writer.finish();
         drain();

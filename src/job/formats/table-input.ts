@@ -22,9 +22,13 @@ import { type Dialect, framingOf } from "./top-rows.ts";
 import { unescape } from "./tsv-text.ts";
 
 const TOTAL_HINT = "If the row is a total, remove it.";
+/** As Hive, PostgreSQL and MySQL write it. */
+const DATABASE_NULL = "\\N";
 const ESCAPED = { isEscaped: true, doubtsQuotes: false };
 
 export type Columns = Readonly<Record<string, Type<unknown>>>;
+
+type FileLayout = Layout & Pick<InputFile, "isEscaped">;
 
 export interface Table extends Spelling {
   readonly columns: Columns | undefined;
@@ -49,7 +53,7 @@ export function tableInput(table: Table): InputFormat<unknown> {
         throw placed(error, displayed(file.location));
       }),
     read(source, split) {
-      const layout = split.header as Layout & Pick<InputFile, "isEscaped">;
+      const layout = split.header as FileLayout;
       const parseRow = rowParser(layout.isEscaped ? { ...table, ...ESCAPED } : table, layout);
       let topRows = split.start === 0 ? layout.topRows : 0;
       const parse = (text: string): unknown => {
@@ -108,12 +112,17 @@ async function scannedStarts(
   return starts;
 }
 
-function rowParser(table: Table, layout: Layout): (text: string) => unknown {
+function rowParser(table: Table, layout: FileLayout): (text: string) => unknown {
   const { delimiter, isQuoted, isPadded, names } = layout;
   const style = { delimiter, isPadded, formulaGuard: table.formulaGuard };
   const [columns, types] = [Object.keys(table.columns ?? {}), Object.values(table.columns ?? {})];
   const doubtsPoint = delimiter === ";" && !table.isOwn;
-  const parsers = types.map((type) => fieldParser(type, table, doubtsPoint));
+  // What Howdah wrote has an empty field for a missing value.
+  const spelling =
+    table.isOwn || layout.isEscaped
+      ? table
+      : { ...table, missing: [DATABASE_NULL, ...(table.missing ?? [])] };
+  const parsers = types.map((type) => fieldParser(type, spelling, doubtsPoint));
   const toRecord = fieldsToRecord(table, layout, parsers);
   const looseNames = names.map(looseName);
   const textPositions = layout.positions.filter((_, at) => types[at]!.shape.kind !== "json");
@@ -141,7 +150,7 @@ function rowParser(table: Table, layout: Layout): (text: string) => unknown {
     } catch (error) {
       if (isHeader(fields)) return SKIP;
       throw mayBeTotal && error instanceof HowdahError
-        ? new HowdahError({ ...error.failure, hints: [TOTAL_HINT] })
+        ? new HowdahError({ ...error.failure, hints: [TOTAL_HINT, ...(error.failure.hints ?? [])] })
         : error;
     }
     // A job that reads the label can tell by itself.

@@ -1,5 +1,6 @@
-import type { HowdahError } from "../../base/errors.ts";
+import { type HowdahError, jobError } from "../../base/errors.ts";
 import { groupBy } from "../../base/lists.ts";
+import { MIB } from "../../base/units.ts";
 import type { FileInfo } from "../../storage/storage.ts";
 import { looseName } from "../types/loose-name.ts";
 import { show } from "../types/type.ts";
@@ -38,6 +39,11 @@ export async function findLayout(
   columns: readonly string[],
 ): Promise<Layout | undefined> {
   const head = await readHead(file, encoding);
+  if (!head)
+    throw jobError(
+      `The header is longer than the limit of ${HEAD_BYTES / MIB} MiB.`,
+      "Check that the file is a table.",
+    );
   const fail = faultAtTop.bind(undefined, file);
   const rowsIn = (dialect: Dialect): TopRows => topRows(head, encoding, dialect);
   let closest: { row: TopRow; absent: string[] } | undefined;

@@ -37,7 +37,7 @@ export function startTable(table: Table, append: (data: string | Uint8Array) => 
     return isRecord ? fields.map((toField, at) => toField(only[names[at]!])) : inOrder(row);
   };
   if (table.hasHeader) writer.write(names);
-  return convertingRows(writer, toFields, (pair) => inOrder(pair.columns));
+  return convertingRows(writer, toFields);
 }
 
 export const LOST_ORDER =
@@ -58,5 +58,5 @@ function untypedWriter(table: Table, append: (data: string | Uint8Array) => void
   if (table.decimal !== ",") return writer;
   const withCommas = (row: Fields): Fields =>
     row.map((field) => (typeof field === "number" ? numberText(field).replace(".", ",") : field));
-  return convertingRows(writer, withCommas, (pair) => withCommas(pair.columns));
+  return convertingRows(writer, withCommas);
 }

@@ -77,9 +77,6 @@ const RULES = {
 const CSV_RULES = { ...RULES, delimiter: "string", formulaGuard: "boolean" };
 const TSV_RULES = { ...RULES, unescape: "boolean", quotes: "boolean" };
 
-/** As Hive, PostgreSQL and MySQL write it. */
-const DATABASE_NULL = "\\N";
-
 const quoted = (delimiter: string): Dialect => ({ delimiter, isQuoted: true });
 
 /**
@@ -135,8 +132,7 @@ function tableFormat(
   options: TableOptions & { readonly columns?: Columns },
   syntax: Pick<Table, "dialects" | "formulaGuard" | "isEscaped" | "doubtsQuotes" | "doubtsComma">,
 ): AnyTable {
-  const { columns, header: hasHeader = columns !== undefined, decimal, dateOrder } = options;
-  const missing = [DATABASE_NULL, ...(options.missing ?? [])];
+  const { columns, header: hasHeader = columns !== undefined, decimal, dateOrder, missing } = options;
   if (columns) checkColumns(columns, hasHeader);
   const encoding = new Encoding(options.encoding);
   // A spread with new properties after it is many times slower, and this runs for each small file.

@@ -22,11 +22,12 @@ export async function checkTop(
 ): Promise<void> {
   if (!doubtsComma && !skipsHeader) return;
   const head = await readHead(file, encoding);
-  async function rowsIn(each: Dialect): Promise<TopRow[]> {
+  if (!head) return;
+  const rowsIn = async (each: Dialect): Promise<TopRow[]> => {
     const rows: TopRow[] = [];
     for await (const row of topRows(head, encoding, each)) if (!("error" in row)) rows.push(row);
     return rows;
-  }
+  };
 
   for (const delimiter of doubtsComma ? OTHER_DELIMITERS.filter((mark) => head.includes(mark)) : []) {
     const rows = await rowsIn({ delimiter, isQuoted: true });

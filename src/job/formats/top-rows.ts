@@ -1,6 +1,6 @@
 // The first rows of a table, which say how to read the rest.
 import { readFully, sourceOfChunks } from "../../base/bytes.ts";
-import { HowdahError, jobError } from "../../base/errors.ts";
+import { HowdahError } from "../../base/errors.ts";
 import { MIB } from "../../base/units.ts";
 import { displayed } from "../../storage/location.ts";
 import type { FileInfo } from "../../storage/storage.ts";
@@ -37,19 +37,15 @@ export function filled(cells: readonly string[]): number {
   return cells.filter((cell) => cell.trim() !== "").length;
 }
 
-/** The first whole lines, in an encoding that keeps ASCII as it is. */
-export async function readHead(file: FileInfo, encoding: Encoding): Promise<Buffer> {
+/** The first whole lines, in an encoding that keeps ASCII as it is. Undefined if the first is too long. */
+export async function readHead(file: FileInfo, encoding: Encoding): Promise<Buffer | undefined> {
   await using source = await openDecoded(file);
   await using converted = encoding.hidesAscii ? encoding.toUtf8(source) : undefined;
   const isSizeKnown = !converted && !isCompressed(file);
   const head = Buffer.allocUnsafe(isSizeKnown ? Math.min(file.bytes, HEAD_BYTES) : HEAD_BYTES);
   const length = await readFully(converted ?? source, () => head);
   const whole = length < HEAD_BYTES ? length : LINES.wholeBytes(head);
-  if (whole > 0 || length === 0) return head.subarray(0, whole);
-  throw jobError(
-    `The header is longer than the limit of ${HEAD_BYTES / MIB} MiB.`,
-    "Check that the file is a table.",
-  );
+  return whole > 0 || length === 0 ? head.subarray(0, whole) : undefined;
 }
 
 /** The first rows that are not empty. */

@@ -1,5 +1,5 @@
 // The two ways in which formats build their writers.
-import type { Pair, RowWriter } from "./format.ts";
+import type { RowWriter } from "./format.ts";
 
 /** `encode` refuses a row, or gives something that shares no object with it. */
 export function encodingRows<Row extends readonly unknown[], Encoded>(
@@ -16,15 +16,13 @@ export function encodingRows<Row extends readonly unknown[], Encoded>(
 }
 
 /** The writer, with each row changed on its way there. */
-export function convertingRows<Row extends readonly unknown[], Converted extends readonly unknown[]>(
-  writer: RowWriter<Converted>,
-  convert: (row: Row) => Converted,
-  convertPair: (pair: Pair) => Converted,
+export function convertingRows<Row extends readonly unknown[]>(
+  writer: RowWriter<Row>,
+  convert: (row: Row) => Row,
 ): RowWriter<Row> {
   return {
+    ...writer,
     write: (row) => writer.write(convert(row)),
     stage: (row, hold) => writer.stage(convert(row), hold),
-    writePair: (pair) => writer.write(convertPair(pair)),
-    end: () => writer.end(),
   };
 }
