@@ -77,7 +77,7 @@ export function readHead(file: string, bytes: number): string | undefined {
 
 /** Everything below a folder but folders, by relative name. A folder that is not there is empty. */
 export function filesIn(folder: string, prefix = ""): [name: string, stats: Stats][] {
-  if (!lstatSync(folder, { throwIfNoEntry: false })) return [];
+  if (!exists(folder)) return [];
   return readdirSync(folder)
     .toSorted()
     .flatMap((name): [string, Stats][] => {

@@ -55,7 +55,7 @@ export class ProcessTable {
     const bytesOf = (pid: number): number =>
       this.#entries.get(pid)?.residentBytes ??
       Number(/^VmRSS:\s*(\d+)/m.exec(readProc(pid, "status"))?.[1] ?? 0) * KIB;
-    return sumOf(pids, (pid) => bytesOf(pid));
+    return sumOf(pids, bytesOf);
   }
 
   /** Counts a shared page once. Linux walks every page for this, and other systems do not tell. */
@@ -64,7 +64,7 @@ export class ProcessTable {
       const kib = /^Pss:\s*(\d+)/m.exec(readProc(pid, "smaps_rollup"))?.[1];
       return kib ? Number(kib) * KIB : this.residentBytes([pid]);
     };
-    return sumOf(pids, (pid) => bytesOf(pid));
+    return sumOf(pids, bytesOf);
   }
 
   #fromProc(): [number, Entry][] {

@@ -3,6 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import { readFully } from "../../base/bytes.ts";
 import { HowdahError } from "../../base/errors.ts";
 import { MIB } from "../../base/units.ts";
+import { editionOf } from "../../storage/changes.ts";
 import { displayed, isLocal } from "../../storage/location.ts";
 import { changedWhileRead } from "../../storage/remote/resuming-source.ts";
 import { StoreError } from "../../storage/remote/retry.ts";
@@ -67,8 +68,7 @@ export async function copyFile(
     onBytes(block.length);
   }
   const now = await from.stat(source.location);
-  if (now?.bytes !== source.bytes || now.modifiedMs !== source.modifiedMs)
-    throw changedWhileRead(displayed(source.location));
+  if (!now || editionOf(now) !== editionOf(source)) throw changedWhileRead(displayed(source.location));
   await sink.finish();
   if ((await to.stat(target))?.bytes !== source.bytes)
     throw new StoreError(`${displayed(target)} does not have the length of its source.`, {

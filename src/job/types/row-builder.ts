@@ -12,6 +12,7 @@ export class RowBuilder {
   private readonly declared: readonly string[];
   /** A column of a custom type encodes its value by itself. */
   private readonly takesCustom: readonly boolean[];
+  private readonly customHolders = new Map<Type<unknown>, boolean>();
   /** The name of the field or fold in each column, until a row has been checked. */
   private names: (string | undefined)[] | undefined;
 
@@ -52,7 +53,7 @@ export class RowBuilder {
     } else {
       if (this.names) this.names[this.values.length] = name;
       const isNested = !this.isFixed && value && (shape?.kind === "array" || shape?.kind === "map");
-      this.values.push(isNested && holdsKind(type!, "custom") ? withoutHiddenState(type!, value) : value);
+      this.values.push(isNested && this.holdsCustom(type!) ? withoutHiddenState(type!, value) : value);
     }
   }
 
@@ -73,6 +74,12 @@ export class RowBuilder {
     if (this.names) this.checkOrder(this.names);
     this.names = undefined;
     return this.values;
+  }
+
+  /** Remembered, since every row asks. */
+  private holdsCustom(type: Type<unknown>): boolean {
+    if (!this.customHolders.has(type)) this.customHolders.set(type, holdsKind(type, "custom"));
+    return this.customHolders.get(type)!;
   }
 
   private checkOrder(names: readonly (string | undefined)[]): void {

@@ -1,4 +1,5 @@
 import { errorCode, jobError } from "../../base/errors.ts";
+import { groupBy } from "../../base/lists.ts";
 import { inParallel } from "../../base/parallel.ts";
 import { childOf, nameOf, parentOf, pathWithin } from "../location.ts";
 import { CHOOSE_ANOTHER, SUCCESS, clashWarnings } from "../output-rules.ts";
@@ -28,11 +29,10 @@ export async function startHdfsOutput(storage: RenamingStorage, request: OutputR
     await inParallel(folders, COMMIT_WIDTH, async (folder) =>
       listings.set(folder, await storage.list(folder)),
     );
-    const byName = new Map<string, FileInfo[]>();
-    for (const entry of folders.flatMap((folder) => listings.get(folder)!)) {
-      const name = nameOf(entry.location);
-      if (!byName.get(name)?.push(entry)) byName.set(name, [entry]);
-    }
+    const byName = groupBy(
+      folders.flatMap((folder) => listings.get(folder)!),
+      ({ location }) => nameOf(location),
+    );
     await inParallel(byName, COMMIT_WIDTH, async ([name, entries]) => {
       const place = childOf(target, name);
       if (entries.length > 1 && entries.every(({ kind }) => kind === "folder")) {

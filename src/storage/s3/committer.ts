@@ -101,13 +101,8 @@ export async function startS3Output(bucket: Bucket, request: OutputRequest): Pro
       if (request.marksSuccess) await putObject(bucket, marker, EMPTY, true);
       else if (notes.size === 0) await putObject(bucket, childOf(location, ""), EMPTY, true);
     } catch (error) {
-      const undone = old.length === 0 && deleteObjects(bucket, [marker, ...notes.keys()]);
-      isMixed =
-        !undone ||
-        (await undone.then(
-          () => false,
-          () => true,
-        ));
+      isMixed = old.length > 0;
+      if (!isMixed) await deleteObjects(bucket, [marker, ...notes.keys()]).catch(() => (isMixed = true));
       if (!isMixed) throw error;
       throw jobError(
         `${toFailure(error).message}\n${location} now holds only some of the new files, and no job will read it.`,
