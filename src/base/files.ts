@@ -2,6 +2,7 @@
 import {
   type Stats,
   accessSync,
+  chmodSync,
   closeSync,
   constants,
   existsSync,
@@ -10,11 +11,15 @@ import {
   openSync,
   readSync,
   readdirSync,
-  rmSync,
+  rmdirSync,
   statSync,
+  unlinkSync,
 } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { errorCode } from "./errors.ts";
+
+const SLASH = Buffer.from("/");
+const REMOVAL_TRIES = 4;
 
 /** As `mkdir -p`. Returns the first folder that it made. */
 export function makeFolders(path: string, mode?: number): string | undefined {
@@ -28,8 +33,23 @@ export function makeFolders(path: string, mode?: number): string | undefined {
   }
 }
 
-export function removeTree(path: string): void {
-  rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+/** Unlike `rmSync`, it opens the folders that a script has closed, and spares a small job a twentieth of its time. */
+export function removeTree(path: string | Buffer): void {
+  for (let stats, tries = 1; (stats = lstatSync(path, { throwIfNoEntry: false })); tries++) {
+    try {
+      if (!stats.isDirectory()) return unlinkSync(path);
+      if ((stats.mode & 0o700) !== 0o700) chmodSync(path, 0o700);
+      // As bytes, since a name need not be UTF-8.
+      for (const name of readdirSync(path, "buffer"))
+        removeTree(Buffer.concat([Buffer.from(path), SLASH, name]));
+      return rmdirSync(path);
+    } catch (error) {
+      // Another process may be removing it too, or a dying one still writing.
+      const isRefilled =
+        errorCode(error) === "ENOTEMPTY" && (error as NodeJS.ErrnoException).path === String(path);
+      if (tries === REMOVAL_TRIES || !(isRefilled || errorCode(error) === "ENOENT")) throw error;
+    }
+  }
 }
 
 /** Unlike `existsSync`, it does not take a failure to look for an answer. */
@@ -52,7 +72,7 @@ export function isPermitted(path: string, mode: number): boolean {
 }
 
 export function canRun(path: string): boolean {
-  return isPermitted(path, constants.X_OK) && statSync(path).isFile();
+  return isFile(path) && isPermitted(path, constants.X_OK);
 }
 
 export function findOnPath(name: string, searchPath: string): string | undefined {

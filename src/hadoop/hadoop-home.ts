@@ -1,7 +1,7 @@
 // A folder that looks, to scripts and clients, like an installation of Hadoop.
 import { existsSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { makeFolders } from "../base/files.ts";
+import { makeFolders, removeTree } from "../base/files.ts";
 import { shellQuote } from "../base/shell-quote.ts";
 import { HOME_MARKER, howdahHome } from "../config/home.ts";
 import type { Mode } from "../storage/mode.ts";
@@ -72,7 +72,7 @@ export function keptHadoopHome(mode: Mode | undefined): string | undefined {
     writeHadoopHome(draft, mode);
     renameSync(draft, folder);
   } catch {
-    if (draft) rmSync(draft, { recursive: true, force: true });
+    if (draft) removeTree(draft);
   }
   return existsSync(folder) ? folder : undefined;
 }

@@ -7,14 +7,13 @@ import {
   mkdtempSync,
   readdirSync,
   realpathSync,
-  rmSync,
   statSync,
   symlinkSync,
   utimesSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { usageError } from "../base/errors.ts";
-import { makeFolders } from "../base/files.ts";
+import { makeFolders, removeTree } from "../base/files.ts";
 import type { Location } from "../storage/storage.ts";
 
 export interface ShippedFile {
@@ -73,7 +72,7 @@ export class WorkFolder {
     const stats = lstatSync(path, { throwIfNoEntry: false });
     if (!stats) return 0;
     if (this.#known.get(path) !== fingerprint(stats)) {
-      rmSync(path, { recursive: true, force: true });
+      removeTree(path);
       return 0;
     }
     const inside = stats.isDirectory() ? this.#list(path, stats) : [];
@@ -110,7 +109,8 @@ export class WorkFolder {
         this.#copy(join(source, name), join(target, name), [...above, real]);
     } else if (stats?.isFile() && !lstatSync(target, { throwIfNoEntry: false })) {
       this.#makeFolder(dirname(target));
-      copyFileSync(source, target, constants.COPYFILE_FICLONE);
+      // Unless it is exclusive, a copy is truncated first, which makes ext4 write it out at once.
+      copyFileSync(source, target, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
       // As on YARN, every shipped file can be run. An old date makes any later write show.
       chmodSync(target, 0o700);
       utimesSync(target, stats.atime, new Date(Math.min(stats.mtimeMs, Date.now() - 2000)));

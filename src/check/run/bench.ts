@@ -1,9 +1,9 @@
 // Runs single attempts of a job's tasks in this process, each in a private folder.
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { type ByteSink, readAll } from "../../base/bytes.ts";
 import { Counters } from "../../base/counters.ts";
-import { filesIn } from "../../base/files.ts";
+import { filesIn, removeTree } from "../../base/files.ts";
 import { openAsText } from "../../formats/file-text.ts";
 import { newJobId } from "../../plan/plan.ts";
 import { usableCores } from "../../runners/local/machine.ts";
@@ -106,7 +106,7 @@ export class Bench {
   ): Promise<Attempt<Value>> {
     const [tempFolder, output] = [join(folder, "tmp"), join(folder, "output")];
     for (const own of [tempFolder, output]) {
-      rmSync(own, { recursive: true, force: true });
+      removeTree(own);
       mkdirSync(own);
     }
     kernel.reset();

@@ -1,5 +1,6 @@
-import { mkdirSync, rmSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { removeTree } from "../../base/files.ts";
 import { killGroup } from "../../base/process-group.ts";
 import type { Plan, ProgramSpec } from "../../plan/plan.ts";
 import { localLocation } from "../../storage/location.ts";
@@ -44,7 +45,7 @@ export class Solo implements Disposable {
     this.#workFolders.set(folder, work);
     await work.reset();
     const tempFolder = join(folder, "tmp");
-    rmSync(tempFolder, { recursive: true, force: true });
+    removeTree(tempFolder);
     mkdirSync(tempFolder);
     this.#kernel.reset();
 

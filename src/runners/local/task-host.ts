@@ -1,6 +1,7 @@
-import { mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { toFailure } from "../../base/errors.ts";
+import { removeTree } from "../../base/files.ts";
 import type { ProgramSpec } from "../../plan/plan.ts";
 import { streamingProgram } from "../../streaming/program.ts";
 import type { Position, Program, TaskContext } from "../../task/program.ts";
@@ -41,8 +42,7 @@ export class TaskHost {
       this.position = undefined;
       this.#kernel.reset();
       await workFolder.reset();
-      for (const name of readdirSync(tempFolder))
-        rmSync(join(tempFolder, name), { recursive: true, force: true });
+      for (const name of readdirSync(tempFolder)) removeTree(join(tempFolder, name));
       const result = await runTask((context) => loadProgram(program, context), task, {
         kernel: this.#kernel,
         workFolder: workFolder.path,

@@ -1,8 +1,9 @@
 // One attempt of a typed task on a cluster's node. It runs as on the local runner, on the node's own disk;
 // only its input and its results cross Hadoop's pipes.
-import { mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
+import { mkdirSync, readdirSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
 import { jobError } from "../../../base/errors.ts";
+import { removeTree } from "../../../base/files.ts";
 import { KIB } from "../../../base/units.ts";
 import type { CountedSplit } from "../../../job/engine/bad-records.ts";
 import { typedProgram } from "../../../job/program.ts";
@@ -109,8 +110,7 @@ function outcomesName({ task }: AttemptName): string {
 function additionsRemover(folder: string): () => void {
   const shipped = new Set(readdirSync(folder));
   return () => {
-    for (const name of readdirSync(folder))
-      if (!shipped.has(name)) rmSync(join(folder, name), { recursive: true, force: true });
+    for (const name of readdirSync(folder)) if (!shipped.has(name)) removeTree(join(folder, name));
   };
 }
 

@@ -1,8 +1,9 @@
 // The entry point of a typed task on a cluster's node: `node task.cjs map` or `reduce`.
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { toFailure } from "../../../base/errors.ts";
+import { removeTree } from "../../../base/files.ts";
 import { userFailure } from "../../../job/engine/user-error.ts";
 import { NodeAttempt } from "./attempt.ts";
 import { Reporter } from "./reporter.ts";
@@ -18,7 +19,7 @@ async function main(stage: string | undefined): Promise<void> {
     reporter.exit(userFailure(error, "Code that nothing awaited", launchFolder)),
   );
   const scratchFolder = mkdtempSync(join(tmpdir(), "howdah-"));
-  process.on("exit", () => rmSync(scratchFolder, { recursive: true, force: true }));
+  process.on("exit", () => removeTree(scratchFolder));
   const attempt = new NodeAttempt({ ...job, program }, reporter, scratchFolder);
   await (stage === "map" ? attempt.map() : attempt.reduce());
 }
