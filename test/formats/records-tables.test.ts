@@ -245,6 +245,8 @@ test.each([
   ["id,day,shop,city\n,Total,A,B", "might be a total"],
   ["shop,city\nA,B\nSHOP,City", "might be a header"],
   ['"shop","city"\n"A","B"\n\ufeff"shop","city"', "might be a header"],
+  ["shop,city\nA,B\nCity,Shop", "in another order"],
+  ["id,shop,city\n1,A,B\ncity,id,shop", "in another order"],
   ["shop,city\nA,B\nExported by the till", "footer"],
 ])("the last row of %j is not taken for data", async (content, cause) => {
   expect(await fileReader().refusal(csv({ columns: { shop: t.string, city: t.string } }), content)).toContain(

@@ -6,6 +6,7 @@ const TOTAL = "(?:(?:grand|sub)[ -]?)?totals?";
 const QUALIFIER = String.raw`(?: for | ?[:(])`;
 /** A name may be longer than a pattern can be. */
 const MOST_LETTERS = 40;
+const MOST_NAMES = 256;
 const TOTAL_LABEL = new RegExp(`^\\s*${TOTAL}(?:${QUALIFIER}|\\s*$)`, "i");
 
 /** As a spreadsheet labels the subtotal of a group: "North Total". */
@@ -21,12 +22,16 @@ export function isTotalLabel(field: string): boolean {
   return TOTAL_LABEL.test(field) || field.endsWith(GROUP_TOTAL);
 }
 
-/** Matches at least the rows whose first field starts as a total's label does, or is the header's in any spelling. */
+/** Matches at least the rows whose first field starts as a total's label does, or is a column's name in any spelling. */
 export function oddRowStart({ names, delimiter }: Layout): RegExp {
   const escaped = (text: string): string[] =>
     text.split("").map((char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
-  const letters = (names[0] ?? "").replace(/[\s_-]/g, "");
-  const name = escaped(letters.slice(0, MOST_LETTERS)).join("[\\s_-]*");
-  const end = letters.length > MOST_LETTERS ? "" : `[\\s"_-]*(?:${escaped(delimiter).join("")}|$)`;
-  return new RegExp(`^"?(?:${TOTAL}${QUALIFIER}|(?:${TOTAL}|[_-]{0,9}${name})${end})`, "i");
+  const end = `[\\s"_-]*(?:${escaped(delimiter).join("")}|$)`;
+  const spellings = [names[0] ?? "", ...names.slice(1, MOST_NAMES)].map((name) => {
+    const letters = name.replace(/[\s_-]/g, "");
+    return (
+      escaped(letters.slice(0, MOST_LETTERS)).join("[\\s_-]*") + (letters.length > MOST_LETTERS ? "" : end)
+    );
+  });
+  return new RegExp(`^"?(?:${TOTAL}(?:${QUALIFIER}|${end})|[_-]{0,9}(?:${spellings.join("|")}))`, "i");
 }

@@ -22,6 +22,7 @@ import { type Dialect, framingOf } from "./top-rows.ts";
 import { unescape } from "./tsv-text.ts";
 
 const TOTAL_HINT = "If the row is a total, remove it.";
+const NO_HEADER_HINT = "Remove { header: false }.";
 /** As Hive, PostgreSQL and MySQL write it. */
 const DATABASE_NULL = "\\N";
 const ESCAPED = { isEscaped: true, doubtsQuotes: false };
@@ -131,6 +132,14 @@ function rowParser(table: Table, layout: FileLayout): (text: string) => unknown 
   const oddStart = oddRowStart(layout);
   const isHeader = (fields: string[]): boolean =>
     fields.length === names.length && fields.every((field, at) => looseName(field) === looseNames[at]);
+  const sortedNames = looseNames.toSorted();
+  const isReordered = (fields: string[]): boolean =>
+    fields.length === names.length &&
+    !isHeader(fields) &&
+    fields
+      .map(looseName)
+      .toSorted()
+      .every((name, at) => name === sortedNames[at]);
 
   function parseCarefully(row: string): unknown {
     // Files that were joined end to end repeat their byte order mark and their header.
@@ -142,6 +151,12 @@ function rowParser(table: Table, layout: FileLayout): (text: string) => unknown 
     if (isGap(text, fields, delimiter)) return SKIP;
     if (!isQuoted && table.doubtsQuotes && text.includes('"')) checkUnquoted(textFields(fields));
     const isOdd = oddStart.test(text.trimStart());
+    if (isOdd && isReordered(fields)) {
+      throw jobError(
+        "This row holds the names of the columns in another order, so the rows below it may have that order too.",
+        table.hasHeader ? "Give the joined files as separate inputs." : NO_HEADER_HINT,
+      );
+    }
     const labelAt = fields.findIndex((field) => field.trim() !== "");
     const mayBeTotal = table.columns && isTotalLabel(fields[labelAt] ?? "");
     let record: unknown;
@@ -164,9 +179,7 @@ function rowParser(table: Table, layout: FileLayout): (text: string) => unknown 
     if (names.length > 1 && isOdd && isHeader(fields)) {
       throw jobError(
         "This row holds the names of the columns, and might be a header or data.",
-        table.hasHeader
-          ? "Remove the row, or give the joined files as separate inputs."
-          : "Remove { header: false }.",
+        table.hasHeader ? "Remove the row, or give the joined files as separate inputs." : NO_HEADER_HINT,
       );
     }
     return record;
