@@ -104,7 +104,8 @@ export async function runJobCommand(
       if (step === undefined) mainPlan = plan;
       const record = recorder?.follow(plan, step);
       const show = isQuiet ? undefined : await voice.follow(plan, output, step);
-      const tell = (event: JobEvent): void => {
+      const tell = (told: JobEvent): void => {
+        const event = told.kind === "warning" ? secretsOf([plan]).mask(told) : told;
         if (event.kind === "warning" && !isNews(event.text)) return;
         record?.(event);
         onEvent?.(event);
@@ -117,7 +118,11 @@ export async function runJobCommand(
     return { runner, signal: controller.signal, releaseSignals, quit, run };
   }
 
-  const warn = (text: string): void => (isNews(text) && !isQuiet ? voice.warn(text) : undefined);
+  function warn(told: string): void {
+    const { text } = secretsOf([]).mask({ text: told });
+    if (isNews(text) && !isQuiet) voice.warn(text);
+  }
+
   try {
     // From then on a signal has no job to stop, so it ends the process.
     const result = await work({ isQuiet, warn, launch }).finally(() => setHandlers("off"));

@@ -296,3 +296,11 @@ test("a pattern that backtracks for ever times out, however small the input", as
   const mapper = ["-mapper", "org.apache.hadoop.mapred.lib.RegexMapper"];
   expect((await box.howdah(...JOB, ...ONCE, ...settings, ...mapper)).stderr).toContain("timed out");
 });
+
+test("the warning about a task that was given up shows no secret of its command", async () => {
+  const job = [...JOB, ...ONCE, "-mapper", "false --password hunter2", "--json"];
+  const tolerant = define({ "mapreduce.map.failures.maxpercent": 100 });
+  const { stdout, stderr } = await sandbox(TWO_FILES).howdah(...job, ...tolerant);
+  expect(stderr).toMatch(/Gave up.*--password <hidden:password>/);
+  expect(stdout + stderr).not.toContain("hunter2");
+});
