@@ -117,6 +117,18 @@ describe.runIf(has("hdfs"))("HDFS", () => {
     expect(stderr).toMatch(/delegation=<hidden>[^]*kinit/);
   });
 
+  it("tells another service's JSON from an answer", async () => {
+    const other = await faultyProxy(WEBHDFS_URL, () => ({ status: 200, body: '{"status":"ok"}' }));
+    const { stderr } = await sandbox().howdah(
+      "fs",
+      "-D",
+      `howdah.hdfs.urls=${other.url}`,
+      "-ls",
+      (await hdfsFolder({})).uri(""),
+    );
+    expect(stderr).toContain("is not WebHDFS's");
+  });
+
   it("goes through Hadoop's own command where the site needs Kerberos", async () => {
     const [box, remote] = [sandbox(), await hdfsFolder({ "in/é (1),x": "b\na\n" })];
     const unused = await faultyProxy(WEBHDFS_URL, () => ({ status: 401, body: "" }));

@@ -21,6 +21,13 @@ const POSIX_NAMES = new Map([
   ["AccessControlException", "EACCES"],
   ["IllegalArgumentException", "EINVAL"],
 ]);
+/** By these, an answer is told from the JSON of another service at that address. */
+const ANSWER_MEMBERS: Readonly<Record<string, string>> = {
+  GETFILESTATUS: "FileStatus",
+  LISTSTATUS: "FileStatuses",
+  LISTSTATUS_BATCH: "DirectoryListing",
+  GETSTATUS: "FsStatus",
+};
 /** A DataNode, or a check of a token, names the NameNode's exception only in its message. */
 const PASSING = /StandbyException|RetriableException|is not supported in state (standby|observer)/;
 /** Another writer has yet to close the file. */
@@ -65,14 +72,13 @@ export class WebHdfsClient {
       ? this.get(location, query)
       : this.#ask(method, location, query));
     const body = await text(response).catch(() => undefined);
-    try {
-      return JSON.parse(body === "" && method !== "GET" ? "{}" : body!) as Answer;
-    } catch {
-      throw new StoreError(`The answer about ${location} was cut short, or is not WebHDFS's.`, {
-        isPassing: !response.headers["content-type"]?.includes("html"),
-        hint: UNREACHABLE,
-      });
-    }
+    const answer = parsed(body === "" && method !== "GET" ? "{}" : body);
+    const member = ANSWER_MEMBERS[query.op];
+    if (answer && (!member || answer[member])) return answer as Answer;
+    throw new StoreError(`The answer about ${location} was cut short, or is not WebHDFS's.`, {
+      isPassing: !answer && !response.headers["content-type"]?.includes("html"),
+      hint: UNREACHABLE,
+    });
   }
 
   /** Follows the redirect to a DataNode. */
@@ -189,17 +195,18 @@ export class WebHdfsClient {
   }
 }
 
-/** Empty for a proxy's own error page. */
-function remoteException(body = ""): { exception?: string; message?: string } {
+function parsed(body = ""): Record<string, unknown> | undefined {
   try {
-    const { RemoteException } = JSON.parse(body) as { RemoteException: Record<string, string | null> };
-    return {
-      exception: RemoteException.exception ?? undefined,
-      message: RemoteException.message ?? undefined,
-    };
+    return JSON.parse(body) as Record<string, unknown>;
   } catch {
-    return {};
+    return undefined;
   }
+}
+
+/** Empty for a proxy's own error page. */
+function remoteException(body: string | undefined): { exception?: string; message?: string } {
+  const remote = parsed(body)?.RemoteException as Record<string, string | null> | undefined;
+  return { exception: remote?.exception ?? undefined, message: remote?.message ?? undefined };
 }
 
 function expecting(
