@@ -18,7 +18,7 @@ import {
   workingLocation,
 } from "../storage/location.ts";
 import { checkPublished } from "../storage/output-rules.ts";
-import type { FileInfo } from "../storage/storage.ts";
+import type { FileInfo, Location } from "../storage/storage.ts";
 import { storageOf } from "../storage/stores.ts";
 
 const RECURSIVE = "mapreduce.input.fileinputformat.input.dir.recursive";
@@ -65,8 +65,7 @@ async function matchesOf(pattern: string): Promise<FileInfo[]> {
 }
 
 async function checkFile({ location, kind, nameFault }: FileInfo): Promise<void> {
-  if (nameFault)
-    throw submissionError(`The input ${displayed(location)} has a name that ${nameFault}.`, "Rename it.");
+  if (nameFault) throw misnamed(location, nameFault);
   if (kind === "other") {
     throw submissionError(
       `The input ${displayed(location)} is a pipe, a device or a broken link, not a file.`,
@@ -133,4 +132,8 @@ async function foundOnDisk(pattern: string): Promise<string[] | undefined> {
     `Copy it there: howdah hadoop fs -mkdir -p ${folder} && howdah hadoop fs -put ${shellQuote(path)} ${folder}`,
     "Or make plain paths the disk: howdah exec --standalone, or howdah hadoop --standalone",
   ];
+}
+
+export function misnamed(location: Location, nameFault: string): Error {
+  return submissionError(`The input ${displayed(location)} has a name that ${nameFault}.`, "Rename it.");
 }

@@ -1,6 +1,6 @@
 // Finds the data files of two outputs, and which of them are compared with each other.
 import { submissionError, usageError } from "../../base/errors.ts";
-import { foundEmbedded } from "../../plan/inputs.ts";
+import { foundEmbedded, misnamed } from "../../plan/inputs.ts";
 import { escapeGlob, glob, hasWildcard } from "../../storage/glob.ts";
 import { displayed, isHidden, nameOf, resolveLocation, workingLocation } from "../../storage/location.ts";
 import type { FileInfo, Location } from "../../storage/storage.ts";
@@ -69,8 +69,4 @@ async function listOutput(path: string): Promise<DataFile[]> {
     await add(match, folders.map((name) => `${name}/`).join(""), "");
   }
   return files;
-}
-
-function misnamed(location: Location, nameFault: string): Error {
-  return submissionError(`${displayed(location)} has a name that ${nameFault}.`, "Rename it.");
 }

@@ -21,8 +21,10 @@ export interface Budget {
 
 /** Memory decides how many tasks run at once, and never how a task works: that could show in the output. */
 export function planBudget(plan: Plan, maxWorkers: number, limitBytes: number): Budget {
-  const bufferBytes = plan.reduce
-    ? Math.max(sortMemoryBytes(plan.reduce.shuffle.sortBytes) + REPEATS_MEMORY_BYTES, MERGE_MEMORY_BYTES)
+  const shuffle = plan.reduce?.shuffle;
+  const repeatsBytes = shuffle?.collapsesRepeats ? REPEATS_MEMORY_BYTES : 0;
+  const bufferBytes = shuffle
+    ? Math.max(sortMemoryBytes(shuffle.sortBytes) + repeatsBytes, MERGE_MEMORY_BYTES)
     : 0;
   const workerBytes = PROCESS_BYTES + bufferBytes + (plan.program.kind === "typed" ? TYPED_BYTES : 0);
   const ownBytes = PROCESS_BYTES + indexBytes(plan);
