@@ -132,3 +132,15 @@ test("a file counts as changed when its folder was swapped, and not when it gain
   renameSync(box.path("older"), box.path("in"));
   expect(changedAt(box.path("in/a"), since)).toEqual([box.path("in/a")]);
 });
+
+test("--save keeps an archive's files, and a side file that was replaced on HDFS is named", async () => {
+  const box = historyBox({ "in/a": "a\n", run: "#!/bin/sh\ncat side\n", side: "old\n" });
+  await box.start("sh", ["-c", "chmod +x run; ln -s run link; tar czf lib.tgz run link"]).done;
+  await box.succeed(["fs", "-put", "side", "hdfs:///side"]);
+  const shipping = ["-archives", "lib.tgz#lib", "-files", "hdfs:///side"];
+  await box.succeed(box.streaming("out", ...shipping, "-mapper", "lib/link"));
+  expect((await box.succeed(["replay", "last", "m0", "--save", "saved"])).stderr).not.toContain("modified");
+  expect((await box.start("saved/run.sh", []).done).stdout).toBe("old\n");
+  await box.succeed(["fs", "-put", "-f", "in/a", "hdfs:///side"]);
+  expect((await box.succeed(["replay", "last", "m0"])).stderr).toMatch(/side has been modified/);
+});

@@ -13,7 +13,7 @@ import { isOnDisk } from "../../runners/local/input-watch.ts";
 import { localRunner } from "../../runners/local/runner.ts";
 import { diskPath } from "../../storage/disk-paths.ts";
 import { displayed, isLocal, localLocation, localPath, pathWithin } from "../../storage/location.ts";
-import type { Location } from "../../storage/storage.ts";
+import type { FileInfo, Location } from "../../storage/storage.ts";
 import { storageOf } from "../../storage/stores.ts";
 import type { ShippedFile } from "../../task/work-folder.ts";
 import { changedAt } from "./changes.ts";
@@ -108,14 +108,11 @@ export class Restorer {
     return isLocal(location) && pathWithin(localLocation(this.#surroundings.folder), location) !== undefined;
   }
 
-  async #checkInput({ file, fileBytes }: Split, { startedMs }: JobRecord): Promise<void> {
+  async #checkInput({ file, fileBytes }: Split, job: JobRecord): Promise<void> {
     const info = await storageOf(file).stat(file);
     const isOwn = this.#isOwn(file);
     if (info?.bytes === fileBytes) {
-      const isChanged = isOnDisk(file)
-        ? changedAt(diskPath(file), startedMs).length > 0
-        : (info.modifiedMs ?? 0) > startedMs;
-      if (!isOwn && isChanged) this.#warnOfChange(`The input ${displayed(file)}`);
+      if (!isOwn && isChanged(info, job)) this.#warnOfChange(`The input ${displayed(file)}`);
       return;
     }
     const sizes = info && `it had ${fileBytes} bytes, and now has ${info.bytes}`;
@@ -139,6 +136,10 @@ export class Restorer {
     }));
     const isGone = ({ source }: ShippedFile): boolean => !existsSync(source);
     const again = request && moved.some(isGone) ? await planShipping(request.shipping) : [];
+    for (const { origin } of again) {
+      const info = origin && !isLocal(origin) ? await storageOf(origin).stat(origin) : undefined;
+      if (info && isChanged(info, job)) this.#warnOfChange(displayed(info.location));
+    }
     return moved.map((file) => {
       const found = isGone(file) ? again.find(({ name }) => name === file.name) : file;
       if (!found)
@@ -159,4 +160,8 @@ export class Restorer {
       this.#surroundings.warn(`${what} has been modified since the job ran. It is used as it is now.`);
     else if (this.#changes === NAMED_CHANGES + 1) this.#surroundings.warn("More files have been modified.");
   }
+}
+
+function isChanged({ location, modifiedMs = 0 }: FileInfo, { startedMs }: JobRecord): boolean {
+  return isOnDisk(location) ? changedAt(diskPath(location), startedMs).length > 0 : modifiedMs > startedMs;
 }

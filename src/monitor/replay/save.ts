@@ -84,6 +84,7 @@ export async function saveTask(solo: Solo, chosen: TaskScript, task: SoloTask): 
       `The ${script.role} gets no records now, so it has no stdin to save.`,
       "Run the job again.",
     );
+  solo.keepArchives(folder);
 
   // A shell cannot export a name such as `a.b`, but env can pass it on.
   const pairs = Object.entries(variables).filter((pair): pair is [string, string] => pair[1] !== undefined);

@@ -1,4 +1,4 @@
-import { mkdirSync } from "node:fs";
+import { cpSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { removeTree } from "../../base/files.ts";
 import { killGroup } from "../../base/process-group.ts";
@@ -37,6 +37,14 @@ export class Solo implements Disposable {
     this.#scratchFolder = scratchFolder;
     this.#signal = signal;
     signal.addEventListener("abort", () => this[Symbol.dispose]());
+  }
+
+  /** Puts copies in place of the links to unpacked archives, which go when this process does. */
+  keepArchives(folder: string): void {
+    for (const { source, name } of this.#plan.shipped.filter(({ archive }) => archive)) {
+      removeTree(join(folder, "work", name));
+      cpSync(source, join(folder, "work", name), { recursive: true, verbatimSymlinks: true });
+    }
   }
 
   async run({ attempt, input, folder, program, onStart, onReport }: SoloTask): Promise<TaskResult> {
