@@ -10,6 +10,7 @@ import { STOP_SIGNALS } from "../base/signals.ts";
 import { writeStdout } from "../base/stdio.ts";
 import { suggest } from "../base/suggest.ts";
 import { formatDuration, plural } from "../base/units.ts";
+import { howdahHome } from "../config/home.ts";
 import { checkFixedPaths } from "../hadoop/fixed-paths.ts";
 import { STREAMING_JAR, hadoopVariables, keptHadoopHome, writeHadoopHome } from "../hadoop/hadoop-home.ts";
 import { TRACE_VARIABLE, type TracedCommand, readTrace } from "../hadoop/trace.ts";
@@ -53,7 +54,7 @@ export async function run(args: readonly string[]): Promise<number> {
   using scratch = temporaryFolder();
   const kept = keptHadoopHome(mode);
   const home = kept ?? join(scratch.path, "hadoop");
-  if (!kept) writeHadoopHome(home, mode);
+  if (!kept) writeHadoopHome(home, mode, howdahHome());
   Object.assign(process.env, hadoopVariables(home));
   process.env.HADOOP_CONF_DIR ||= join(home, "etc/hadoop");
   process.env.HADOOP_STREAMING_JAR ??= join(home, STREAMING_JAR);

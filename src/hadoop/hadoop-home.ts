@@ -1,5 +1,6 @@
 // A folder that looks, to scripts and clients, like an installation of Hadoop.
 import { existsSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { makeFolders, removeTree } from "../base/files.ts";
 import { shellQuote } from "../base/shell-quote.ts";
@@ -35,14 +36,19 @@ function launcher(mode: Mode = "standalone"): string {
   return [...words, ...(mode === "trial" ? [] : [`--${mode}`])].map(shellQuote).join(" ");
 }
 
-/** Without a mode, it is only for the tasks of a job outside the stand-in. */
-export function writeHadoopHome(folder: string, mode: Mode | undefined): void {
+/**
+ * Without a mode, it is only for the tasks of a job outside the stand-in. `home` is the HOWDAH_HOME for a
+ * caller that passes on an environment without one.
+ */
+export function writeHadoopHome(folder: string, mode: Mode | undefined, home?: string): void {
   const write = (name: string, content: string | Buffer, permissions = 0o644): void => {
     makeFolders(dirname(join(folder, name)));
     writeFileSync(join(folder, name), content, { mode: permissions });
   };
   write(HOME_MARKER, "");
-  for (const tool of TOOLS) write(`bin/${tool}`, `#!/bin/sh\nexec ${launcher(mode)} ${tool} "$@"\n`, 0o755);
+  const setHome = home ? `[ -n "$HOWDAH_HOME" ] || export HOWDAH_HOME=${shellQuote(home)}\n` : "";
+  for (const tool of TOOLS)
+    write(`bin/${tool}`, `#!/bin/sh\n${setHome}exec ${launcher(mode)} ${tool} "$@"\n`, 0o755);
   for (const jar of JARS) write(jar, PLACEHOLDER_JAR);
   makeFolders(join(folder, "etc/hadoop"));
   if (!mode) return;
@@ -58,18 +64,21 @@ export function writeHadoopHome(folder: string, mode: Mode | undefined): void {
 
 /** The one that Howdah keeps for this install and mode. Absent if it cannot be written. */
 export function keptHadoopHome(mode: Mode | undefined): string | undefined {
+  const home = howdahHome();
   // FNV-1a: loading node:crypto would cost more than all the rest of this.
-  const hash = Buffer.from(launcher(mode)).reduce(
+  const hash = Buffer.from(launcher(mode) + home).reduce(
     (sum, byte) => Math.imul(sum ^ byte, 0x01000193),
     0x811c9dc5,
   );
-  const folder = join(howdahHome(), "hadoop-v2", `${mode ?? "tasks"}-${(hash >>> 0).toString(16)}`);
+  // Scripts rarely quote $HADOOP_HOME, and the data folder of macOS has a space in its path.
+  const root = /\s/.test(home) ? join(homedir(), ".cache/howdah") : home;
+  const folder = join(root, "hadoop-v2", `${mode ?? "tasks"}-${(hash >>> 0).toString(16)}`);
   if (existsSync(folder)) return folder;
   let draft: string | undefined;
   try {
     makeFolders(dirname(folder), 0o700);
     draft = mkdtempSync(`${folder}.`);
-    writeHadoopHome(draft, mode);
+    writeHadoopHome(draft, mode, home);
     renameSync(draft, folder);
   } catch {
     if (draft) removeTree(draft);

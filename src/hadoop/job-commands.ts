@@ -10,6 +10,8 @@ import { splitGenericOptions } from "./configure.ts";
 import { describeCounters } from "./job-log.ts";
 
 const KILL_WAIT_MS = 30_000;
+const APPLICATION_USAGE =
+  "application takes -list [-appStates STATES] [-appTypes TYPES], -status ID or -kill ID.";
 
 const print = (...lines: string[]): void => writeStdout(`${lines.join("\n")}\n`);
 const row = (cells: readonly (string | number)[]): string =>
@@ -110,13 +112,22 @@ function asApplication(job: JobRecord): Record<string, string> {
 }
 
 function listApplications(args: readonly string[]): void {
-  const at = args.indexOf("-appStates");
-  const states = (at < 0 ? "SUBMITTED,ACCEPTED,RUNNING" : (args[at + 1] ?? "")).toUpperCase().split(",");
-  const found = hadoopJobs()
+  const filters = new Map([
+    ["-appStates", ["SUBMITTED", "ACCEPTED", "RUNNING"]],
+    ["-appTypes", []],
+  ]);
+  // A list that passed over a filter could be a list of jobs to kill.
+  for (let at = 0; at < args.length; at += 2) {
+    const [option, value] = [args[at]!.replace(/^--/, "-"), args[at + 1]];
+    if (!filters.has(option) || value === undefined) throw usageError(APPLICATION_USAGE);
+    filters.set(option, value.toUpperCase().match(/[^\s,]+/g) ?? []);
+  }
+  const [states, types] = [...filters.values()] as [string[], string[]];
+  const found = (types.length === 0 || types.includes("MAPREDUCE") ? hadoopJobs() : [])
     .map(asApplication)
     .filter(({ State }) => states.includes("ALL") || states.includes(State!));
   print(
-    `Total number of applications (application-types: [], states: [${states.join(", ")}] and tags: []):${found.length}`,
+    `Total number of applications (application-types: [${types.join(", ")}], states: [${states.join(", ")}] and tags: []):${found.length}`,
     row([
       "Application-Id",
       "Application-Name",
@@ -133,13 +144,13 @@ function listApplications(args: readonly string[]): void {
 }
 
 export async function runApplicationCommand(args: readonly string[]): Promise<number> {
-  if (args.includes("-list")) {
-    listApplications(args);
+  const [, words] = splitGenericOptions(args);
+  if (words.includes("-list")) {
+    listApplications(words.filter((word) => word !== "-list"));
     return 0;
   }
-  const [, [action, ...ids]] = splitGenericOptions(args);
-  if ((action !== "-status" && action !== "-kill") || ids.length === 0)
-    throw usageError("application takes -list [-appStates STATES], -status ID or -kill ID.");
+  const [action, ...ids] = words;
+  if ((action !== "-status" && action !== "-kill") || ids.length === 0) throw usageError(APPLICATION_USAGE);
   let status = 0;
   for (const id of ids) {
     const job = findJob(id.replace(/^application/, "job"));

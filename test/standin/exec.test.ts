@@ -152,3 +152,24 @@ test("the next job clears what a killed command left", async () => {
   expect(await box.howdah("streaming", "-input", "in", "-output", "out")).toMatchObject({ status: 0 });
   expect(box.list("../tmp")).toEqual([]);
 });
+
+test("a home with a space in it serves an unquoted $HADOOP_HOME, and a child with a bare environment", async () => {
+  const box = sandbox({ a: "a\n" });
+  const script = `$HADOOP_HOME/bin/hadoop fs -put a /a && env -i HOME="$HOME" PATH="$PATH" hadoop fs -cat /a`;
+  const env = { HOME: box.path("ann"), HOWDAH_HOME: box.path("Application Support") };
+  expect(await runScript(box, script, [], env)).toMatchObject({ status: 0, stdout: "a\n" });
+});
+
+test("a running job is not listed under another type, and its staged output is not listed at all", async () => {
+  const { stdout } = await runScript(
+    sandbox({ in: "a\n" }),
+    `hadoop fs -mkdir -p /w/done; hadoop fs -put in /in; mkfifo gate
+    mapred streaming -input /in -output /w/out -mapper "cat $PWD/gate" &
+    exec 3> gate
+    for types in SPARK spark,mapreduce; do yarn application -list -appTypes $types | grep -c application_; done
+    yarn application -list -appTags nightly || echo refused
+    hadoop fs -ls -C /w; hadoop fs -ls -C -d '/w/*'
+    exec 3>&-; wait`,
+  );
+  expect(stdout).toBe("0\n1\nrefused\n/w/done\n/w/done\n");
+});
