@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { runJob } from "howdah/testing";
 import countWords from "./job.ts";
 
-await test("counts each word, whatever its case", async () => {
+test("counts each word, whatever its case", async () => {
   const { rows } = await runJob(countWords, ["The elephant", "the seat"]);
   assert.deepEqual(rows, [
     ["elephant", 1],

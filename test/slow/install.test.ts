@@ -56,7 +56,12 @@ async function tryEverything(
 
   const settings = JSON.parse(box.read("tsconfig.json"));
   if (!needsEditorSettings)
-    settings.compilerOptions = { ...settings.compilerOptions, paths: undefined, typeRoots: undefined };
+    settings.compilerOptions = {
+      ...settings.compilerOptions,
+      paths: undefined,
+      typeRoots: undefined,
+      types: [],
+    };
   box.write("tsconfig.json", JSON.stringify(settings));
   box.write("wrong.ts", box.read("job.ts").replace("emit(word, 1)", 'emit(word, "1")'));
   const { stdout } = await box.start(join(ROOT, "node_modules/.bin/tsc"), ["-p", ".", "--pretty", "false"])
