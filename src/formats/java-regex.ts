@@ -1,32 +1,46 @@
 // Java's regular expressions, as far as JavaScript's can stand for them.
 import { usageError } from "../base/errors.ts";
+import { toByteText } from "./byte-text.ts";
+import { type Range, codeOf, inBothCases, namedRanges } from "./java-characters.ts";
 
-/** What goes between brackets, for the classes that JavaScript lacks or makes wider than ASCII. */
-const CLASSES: Readonly<Record<string, string>> = {
-  "\\s": "\\t-\\r ",
-  "\\S": "\\0-\\x08\\x0e-\\x1f!-\\u{10ffff}",
-  "\\p{Alnum}": "a-zA-Z0-9",
-  "\\p{Alpha}": "a-zA-Z",
-  "\\p{ASCII}": "\\0-\\x7f",
-  "\\p{Blank}": "\\t ",
-  "\\p{Cntrl}": "\\0-\\x1f\\x7f",
-  "\\p{Digit}": "0-9",
-  "\\p{Graph}": "!-~",
-  "\\p{Lower}": "a-z",
-  "\\p{Print}": " -~",
-  "\\p{Punct}": "!-/:-@\\[-`{-~",
-  "\\p{Space}": "\\t-\\r ",
-  "\\p{Upper}": "A-Z",
-  "\\p{XDigit}": "0-9a-fA-F",
+const ESCAPE = String.raw`\\(?:[pP](?:\{[^}]+\}|\w)|0[0-3]?[0-7]{1,2}|x\{\p{AHex}+\}|x\p{AHex}{2}|u\p{AHex}{4}|c.|k<\w+>|[1-9]\d*|.)`;
+const CLASS = String.raw`\[\^?\]?(?:${ESCAPE}|[^\]\\])*\]`;
+const OPERATOR = String.raw`\(\?(?:[:=!]|<[=!]|<\w+>)|\{\d+,?\d*\}|[()[{|*+?]`;
+const TOKEN = new RegExp(`(${CLASS})|(${OPERATOR})|${ESCAPE}|.`, "gsu");
+const MEMBER = new RegExp(`${ESCAPE}|&&|.`, "gsu");
+const QUOTATION = /\\Q(.*?)(?:\\E|$)|\\./gs;
+
+const LINE_END = String.raw`\n\r\x85\u2028\u2029`;
+const OUTSIDE_CRLF = String.raw`(?!(?<=\r)\n)`;
+const AT_LAST_LINE_END = String.raw`(?:${OUTSIDE_CRLF}(?=(?:\r\n|[${LINE_END}])?$))`;
+/** Up to Java 18, a word has the letters and digits of any script, and their marks. */
+const LETTER = String.raw`[\p{L}\p{Nd}]`;
+const AFTER_WORD = String.raw`_|${LETTER}\p{Mn}*`;
+const BEFORE_WORD = String.raw`_|${LETTER}|(?=\p{Mn})(?<=${LETTER}\p{Mn}*)`;
+
+const SPECIALS: Readonly<Record<string, string>> = {
+  ".": `[^${LINE_END}]`,
+  "^": "^",
+  $: AT_LAST_LINE_END,
+  "\\A": "^",
+  "\\Z": AT_LAST_LINE_END,
+  "\\z": "$",
+  "\\b": `(?:(?<=${AFTER_WORD})(?!${BEFORE_WORD})|(?<!${AFTER_WORD})(?=${BEFORE_WORD}))`,
+  "\\B": `(?:(?<=${AFTER_WORD})(?=${BEFORE_WORD})|(?<!${AFTER_WORD})(?!${BEFORE_WORD}))`,
+  "\\R": String.raw`(?:\r\n|(?!\r\n)[\v\f${LINE_END}])`,
 };
-const ANCHORS: Readonly<Record<string, string>> = { "\\A": "(?<![^])", "\\z": "(?![^])" };
-const TOKEN = /\\Q[^]*?(?:\\E|$)|\\[pP]\{\w+\}|\\[^]|\{\d+,?\d*\}|&&|[^]/gu;
+const MULTILINE = {
+  "^": `(?:(?<![^${LINE_END}])${OUTSIDE_CRLF}(?!$))`,
+  $: `(?:(?![^${LINE_END}])${OUTSIDE_CRLF})`,
+};
 
 /** A global pattern that matches as Java's would. `setting` is where the user wrote it. */
 export function javaRegex(pattern: string, setting: string): RegExp {
   const [prefix = "", flags = ""] = /^\(\?([ims]+)\)/.exec(pattern) ?? [];
+  // Only JavaScript's own flag lets a back reference ignore case.
+  const needsFlag = flags.includes("i") && /\\[1-9k]/.test(pattern);
   try {
-    return new RegExp(translate(pattern.slice(prefix.length)), `gu${flags}`);
+    return new RegExp(translate(pattern.slice(prefix.length), flags), needsFlag ? "giu" : "gu");
   } catch (error) {
     throw usageError(
       `${setting} is "${pattern}", a regular expression that Howdah cannot use: ${(error as Error).message.split(": ").at(-1)}.`,
@@ -35,21 +49,70 @@ export function javaRegex(pattern: string, setting: string): RegExp {
   }
 }
 
-/** A pattern that matches exactly `text`. */
-export function literalPattern(text: string): string {
-  return text.replace(/[^]/gu, (character) => `\\u{${character.codePointAt(0)!.toString(16)}}`);
+/** The same for ByteText, in which 0x85 is part of a character and ends no line. */
+export function javaByteRegex(pattern: string, setting: string): RegExp {
+  const { source, flags } = javaRegex(toByteText(pattern), setting);
+  return new RegExp(source.replaceAll(String.raw`\x85`, ""), flags);
 }
 
-function translate(pattern: string): string {
-  let inClass = false;
-  return pattern.replace(TOKEN, (token) => {
-    const members = CLASSES[token];
-    if (members) return inClass ? members : `[${members}]`;
-    if (token.startsWith("\\Q")) return literalPattern(token.slice(2).replace(/\\E$/, ""));
-    if (/^\\[^a-zA-Z\d]$/u.test(token)) return literalPattern(token.slice(1));
-    if (inClass && (token === "[" || token === "&&")) throw new Error("Classes are combined");
-    if (token === "}" || (token === "]" && !inClass)) return literalPattern(token);
-    if (token === "[" || token === "]") inClass = token === "[";
-    return ANCHORS[token] ?? token;
-  });
+/** A pattern that matches exactly `text`. */
+export function literalPattern(text: string): string {
+  return text.replace(/[^]/gu, (character) => escaped(character.codePointAt(0)!));
+}
+
+function escaped(code: number): string {
+  return `\\u{${code.toString(16)}}`;
+}
+
+function translate(pattern: string, flags: string): string {
+  const ignoresCase = flags.includes("i");
+  const specials = {
+    ...SPECIALS,
+    ...(flags.includes("m") && MULTILINE),
+    ...(flags.includes("s") && { ".": "[^]" }),
+  };
+  return pattern
+    .replace(QUOTATION, (escape, text?: string) =>
+      text === undefined ? escape : literalPattern(text).replaceAll("u", "x"),
+    )
+    .replace(TOKEN, (token, brackets?: string, operator?: string) => {
+      if (operator || /^\\[1-9k]/.test(token)) return token;
+      if (!brackets)
+        return (specials as Record<string, string>)[token] ?? `[${members([token], ignoresCase)}]`;
+      const opening = token.startsWith("[^") ? "[^" : "[";
+      const inside: string[] = token.slice(opening.length, -1).match(MEMBER) ?? [];
+      if (inside.length === 0) throw new Error("Unterminated character class");
+      if (inside.includes("[") || inside.includes("&&")) throw new Error("Classes are combined");
+      return `${opening}${members(inside, ignoresCase)}]`;
+    });
+}
+
+/** What goes between brackets. A `-` makes a range only between two single characters. */
+function members(tokens: readonly string[], ignoresCase: boolean): string {
+  const spelled = (ranges: readonly Range[]): string =>
+    ranges
+      .map(([first, last]) => (first === last ? escaped(first) : `${escaped(first)}-${escaped(last)}`))
+      .join("");
+  let source = "";
+  for (let at = 0; at < tokens.length; at++) {
+    // At the start of a range, `\v` is still the one character that it was before Java 8.
+    const token = tokens[at] === "\\v" && tokens[at + 1] === "-" ? "\v" : tokens[at]!;
+    const first = codeOf(token);
+    if (first === undefined) {
+      const ranges = namedRanges(token, ignoresCase);
+      source += ranges ? spelled(ranges) : property(token, ignoresCase);
+      continue;
+    }
+    const last = tokens[at + 1] === "-" && at + 2 < tokens.length ? codeOf(tokens[(at += 2)]!) : first;
+    if (last === undefined) throw new Error("A range ends in a class");
+    source += spelled(ignoresCase ? inBothCases([first, last]) : [[first, last]]);
+  }
+  return source;
+}
+
+/** One of Unicode's categories, as in `\pL`, `\p{Lu}` or `\p{IsLu}`. */
+function property(token: string, ignoresCase: boolean): string {
+  const [, kind, name] = /^\\([pP])\{?(?:Is)?([A-Z][a-z]?|Alphabetic|Letter)\}?$/.exec(token) ?? [];
+  if (!name) throw new Error(`${token} is not known`);
+  return `\\${kind}{${ignoresCase && /^L[ult]$/.test(name) ? "LC" : name}}`;
 }

@@ -4,7 +4,7 @@ import { jobError } from "../base/errors.ts";
 import { formatCount } from "../base/units.ts";
 import type { Kernel } from "../wasm/kernel.ts";
 import { BATCH_BYTES, type Records } from "../wasm/records.ts";
-import { javaRegex, literalPattern } from "./java-regex.ts";
+import { javaByteRegex, literalPattern } from "./java-regex.ts";
 import { type ByteText, toByteText } from "./byte-text.ts";
 import { PairWriter, checkRecordLength } from "./pairs.ts";
 
@@ -57,10 +57,9 @@ export async function* readXmlRecords(
 }
 
 function finder(marks: XmlMarks, which: "begin" | "end"): Finder {
-  const mark = toByteText(marks[which]);
   const { source, flags } = marks.slowMatch
-    ? javaRegex(mark, `-inputreader's ${which}`)
-    : new RegExp(literalPattern(mark), "gu");
+    ? javaByteRegex(marks[which], `-inputreader's ${which}`)
+    : new RegExp(literalPattern(toByteText(marks[which])), "gu");
   const pattern = new RegExp(marks.slowMatch ? `(CDATA\\[[^]*?(?:\\]\\]>|$))|${source}` : source, flags);
   return (text, from) => {
     pattern.lastIndex = from;

@@ -78,6 +78,11 @@ test.each([
   ["\\S+", "a\u00a0b c", ["a\u00a0b", "c"]],
   ["\\Q(a.)\\E]}", "(a.)]} (ab)]}", ["(a.)]}"]],
   ["\\Aa{2}", "aaaa", ["aa"]],
+  ["\\[[^]]+\\]", "x [10/Oct] y]", ["[10/Oct]"]],
+  ["[\\w-.]+\\Z", "a b-c.d", ["b-c.d"]],
+  ["\\001|\\h", "a\x01\u00a0", ["\x01", "\u00a0"]],
+  ["(?i)café", "CAFé CAFÉ", ["CAFé"]],
+  ["\\b\\w+\\b", "café au", ["au"]],
 ])("the Java pattern %s matches as in Java", (pattern, text, matches) => {
   expect([...text.match(javaRegex(pattern, "x"))!]).toEqual(matches);
 });

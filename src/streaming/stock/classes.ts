@@ -1,8 +1,8 @@
 // Hadoop's own mappers and reducers, from org.apache.hadoop.mapred.lib.
 import { isUtf8 } from "node:buffer";
 import { jobError } from "../../base/errors.ts";
-import { javaRegex } from "../../formats/java-regex.ts";
-import { type ByteText, bytesOf, toByteText } from "../../formats/byte-text.ts";
+import { javaByteRegex, javaRegex } from "../../formats/java-regex.ts";
+import { type ByteText, bytesOf, isAscii, toByteText } from "../../formats/byte-text.ts";
 import { type Emit, type Group, foldPairs, mapPairs, quoted } from "../../formats/pairs.ts";
 import { asText } from "../../formats/record-values.ts";
 import type { Kernel } from "../../wasm/kernel.ts";
@@ -51,8 +51,8 @@ function longSumGroup(key: ByteText): Group {
 function regexMapper(source: string, group: number): Mapper {
   const pattern = javaRegex(source, "mapreduce.mapper.regex");
   return (_, line, emit) => {
-    const isAscii = !/[\x80-\xff]/.test(line);
-    for (const match of (isAscii ? line : bytesOf(line).toString()).matchAll(pattern)) {
+    const isPlain = isAscii(line);
+    for (const match of (isPlain ? line : bytesOf(line).toString()).matchAll(pattern)) {
       const found = match[group];
       if (found === undefined) {
         throw jobError(
@@ -66,26 +66,29 @@ function regexMapper(source: string, group: number): Mapper {
           "Convert the input with iconv, or use a mapper such as grep -o.",
         );
       }
-      emit(isAscii ? found : toByteText(found), "1");
+      emit(isPlain ? found : toByteText(found), "1");
     }
   };
 }
 
 function fieldSelector(selection: FieldSelection): Mapper {
-  const pattern = javaRegex(toByteText(selection.cutAt), "mapreduce.fieldsel.data.field.separator");
+  const setting = "mapreduce.fieldsel.data.field.separator";
+  const [inText, inBytes] = [javaRegex(selection.cutAt, setting), javaByteRegex(selection.cutAt, setting)];
   const separator = toByteText(selection.separator);
   const joint = selection.keyJoint && toByteText(selection.keyJoint);
   const select = (row: readonly ByteText[], { fields, restFrom = Infinity }: FieldList): ByteText =>
     [...fields.map((field) => row[field] ?? ""), ...row.slice(restFrom)].join(separator);
   return (key, value, emit) => {
-    const row = cut(joint === undefined ? value : key + joint + value, pattern);
+    const line = joint === undefined ? value : key + joint + value;
+    const isText = !isAscii(line) && isUtf8(bytesOf(line));
+    const row = isText ? cut(bytesOf(line).toString(), inText).map(toByteText) : cut(line, inBytes);
     emit(select(row, selection.key), select(row, selection.value));
   };
 }
 
 /** As Java's `String.split`: groups are not fields, and empty fields at the end are dropped. */
-function cut(line: ByteText, pattern: RegExp): ByteText[] {
-  const row: ByteText[] = [];
+function cut(line: string, pattern: RegExp): string[] {
+  const row: string[] = [];
   let start = 0;
   for (const { index, 0: mark } of line.matchAll(pattern)) {
     row.push(line.slice(start, index));
