@@ -33,7 +33,7 @@ export function makeFolders(path: string, mode?: number): string | undefined {
   }
 }
 
-/** Unlike `rmSync`, it opens the folders that a script has closed, and spares a small job a twentieth of its time. */
+/** Unlike `rmSync`, it opens the folders that a script has closed. */
 export function removeTree(path: string | Buffer): void {
   for (let stats, tries = 1; (stats = lstatSync(path, { throwIfNoEntry: false })); tries++) {
     try {

@@ -1,11 +1,10 @@
 import { type HowdahError, usageError } from "../base/errors.ts";
 import { currentName } from "./old-names.ts";
+import { expandReferences } from "./references.ts";
 import { isStoreCredential } from "./secrets.ts";
 import { systemProperty } from "./system-properties.ts";
 import type { FileProperty } from "./xml.ts";
 
-const MAX_EXPANSIONS = 20;
-const REFERENCE = /\$\{([^{}$ ]+)\}/;
 export const HADOOP_TMP_DIR = "/tmp/hadoop-${user.name}";
 /** Those of Hadoop's defaults that site files commonly refer to. */
 const DEFAULTS = new Map([["hadoop.tmp.dir", HADOOP_TMP_DIR]]);
@@ -51,10 +50,10 @@ export class Configuration {
   }
 
   /** The expanded properties that tasks and records may see: all but the credentials of stores. */
-  entries(): [name: string, value: string][] {
+  entries(isLater?: (reference: string) => boolean): [name: string, value: string][] {
     return this.names()
       .filter((name) => !isStoreCredential(name))
-      .map((name) => [name, this.get(name)!]);
+      .map((name) => [name, this.expand(name, this.#values.get(name)!, isLater)]);
   }
 
   integer(name: string, fallback: number, least = 0, most = Infinity): number {
@@ -80,16 +79,9 @@ export class Configuration {
     return text === "true" || (text !== "false" && fallback);
   }
 
-  /** Replaces the innermost `${...}` again and again, and stops at the first that is unknown. */
-  expand(name: string, raw: string): string {
-    let text = raw;
-    for (let round = 0; round < MAX_EXPANSIONS; round++) {
-      const match = REFERENCE.exec(text);
-      const value = match && this.#lookUp(match[1]!);
-      if (!match || value === null || value === undefined || value.includes(match[0])) return text;
-      text = text.slice(0, match.index) + value + text.slice(match.index + match[0].length);
-    }
-    throw usageError(`${name} needs more than ${MAX_EXPANSIONS} \${...} expansions.`, "Look for a cycle.");
+  /** References for which `isLater` holds are left for whoever knows their values. */
+  expand(name: string, raw: string, isLater?: (reference: string) => boolean): string {
+    return expandReferences(name, raw, (reference) => this.#lookUp(reference), isLater);
   }
 
   #invalid(name: string, wanted: string): HowdahError {

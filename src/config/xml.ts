@@ -36,7 +36,7 @@ export async function readProperties(path: string): Promise<FileProperty[]> {
         kind: "usage",
         message: `The configuration file cannot be read: ${cause}`,
         place: file,
-        hints: ["It must be well-formed XML, saved as UTF-8."],
+        hints: ["It must be well-formed XML, saved as UTF-8, and declare no entities."],
       });
     }
     if (root.name !== "configuration" && root.name !== "property")

@@ -25,6 +25,7 @@ export function shuffleSizes(
 ): Pick<ShuffleSpec, "partitions" | "sortBytes" | "collapsesRepeats" | "mergeFactor"> {
   const bufferBytes = conf.integer("mapreduce.task.io.sort.mb", 100, 1, 2047) * MIB;
   const hadoopBytes = Math.ceil(bufferBytes * conf.fraction("mapreduce.map.sort.spill.percent", 0.8));
+  const mergeFactor = conf.integer("mapreduce.task.io.sort.factor", MAX_MERGE_FACTOR, 1);
   const fastBytes = Math.max(
     SMALLEST_SORT_BYTES,
     Math.min(Math.ceil(inputBytes / RUNS_WANTED), LARGEST_SORT_BYTES),
@@ -34,9 +35,6 @@ export function shuffleSizes(
     partitions,
     sortBytes: Math.min(hadoopBytes, combines ? 1024 * MIB : fastBytes),
     collapsesRepeats: inputBytes > SMALL_INPUT_BYTES,
-    mergeFactor: Math.min(
-      conf.integer("mapreduce.task.io.sort.factor", MAX_MERGE_FACTOR, 2),
-      MAX_MERGE_FACTOR,
-    ),
+    mergeFactor: Math.min(Math.max(mergeFactor, 2), MAX_MERGE_FACTOR),
   };
 }

@@ -17,7 +17,7 @@ import { planKeys } from "./streaming-keys.ts";
 import { planOutput } from "./streaming-output.ts";
 import { StepPlanner } from "./streaming-scripts.ts";
 import { planSources } from "./streaming-sources.ts";
-import { asVariables } from "./streaming-variables.ts";
+import { asVariables, expandVariables, taskConfiguration } from "./streaming-variables.ts";
 
 const PATH_FILTER = "mapreduce.input.pathFilter.class";
 
@@ -27,7 +27,7 @@ export async function planStreamingJob(
   warn: (text: string) => void,
 ): Promise<Plan> {
   const { conf, ...asGiven } = request;
-  const { commandEnvironment } = request;
+  const commandEnvironment = expandVariables(conf, request.commandEnvironment);
   const reducers = reducerCount(conf);
   const given = await planShipping(request.shipping);
   if (conf.get(PATH_FILTER) !== undefined)
@@ -37,10 +37,8 @@ export async function planStreamingJob(
   const steps = new StepPlanner({ conf, commandEnvironment, shipped: given, warn });
   const { sources, splits, ...mapped } = await planSources(files, request.commands.mapper, conf, steps);
   warnOfUnsplitFile(files, splits.length, conf, warn);
-  if (
-    conf.get(MAX_SIZE) !== undefined &&
-    splits.some(({ parts, length }) => !parts && length > conf.integer(MAX_SIZE, 0))
-  )
+  const maxSize = Number(conf.get(MAX_SIZE) ?? Infinity) || 0;
+  if (splits.some(({ parts, length }) => !parts && length > maxSize))
     warn(
       `As on Hadoop, ${MAX_SIZE} has no effect on this input format. For more map tasks, set mapreduce.job.maps.`,
     );
@@ -76,6 +74,17 @@ export async function planStreamingJob(
   await storageOf(output.location).checkOutput(output);
 
   const name = conf.get("mapreduce.job.name") ?? "streamjob";
+  const taskConf = taskConfiguration(conf, identity(), {
+    "mapreduce.job.name": name,
+    "mapreduce.job.maps": String(splits.length),
+    "mapreduce.job.reduces": String(reducers),
+    "mapreduce.input.fileinputformat.inputdir": request.inputs
+      .flatMap(splitPathList)
+      .map((path) => resolveLocation(path))
+      .join(","),
+    "mapreduce.input.fileinputformat.numinputfiles": String(files.length),
+    "mapreduce.output.fileoutputformat.outputdir": output.location,
+  });
   const program: StreamingSpec = {
     kind: "streaming",
     sources,
@@ -94,18 +103,8 @@ export async function planStreamingJob(
     ...outputSettings,
     failsOnNonZeroExit: conf.boolean("stream.non.zero.exit.is.failure", true),
     reporterPrefix: conf.get("stream.stderr.reporter.prefix") ?? "reporter:",
-    properties: asVariables(conf, identity(), {
-      "mapreduce.job.name": name,
-      "mapreduce.job.maps": String(splits.length),
-      "mapreduce.job.reduces": String(reducers),
-      "mapreduce.input.fileinputformat.inputdir": request.inputs
-        .flatMap(splitPathList)
-        .map((path) => resolveLocation(path))
-        .join(","),
-      "mapreduce.input.fileinputformat.numinputfiles": String(files.length),
-      "mapreduce.output.fileoutputformat.outputdir": output.location,
-    }),
-    commandEnvironment,
+    properties: asVariables(taskConf),
+    commandEnvironment: expandVariables(taskConf, request.commandEnvironment),
     launchFolder: process.cwd(),
   };
   const inputBytes = sumOf(files, (file) => file.bytes);

@@ -1,6 +1,6 @@
 // The properties that a job's scripts find in their environment.
 import type { Configuration } from "../config/configuration.ts";
-import { variableName } from "../streaming/variables.ts";
+import { isTaskProperty, variableName } from "../streaming/variables.ts";
 
 /** Linux refuses a variable over 128 KiB, and a long list of inputs gets there. */
 const MAX_VARIABLE_LENGTH = 32_000;
@@ -29,19 +29,33 @@ const DEFAULTS: Readonly<Record<string, string>> = {
 };
 
 /** The user's settings outrank `assumed`, and what was `derived` from the job outranks those. */
-export function asVariables(
+export function taskConfiguration(
   conf: Configuration,
   assumed: Readonly<Record<string, string>>,
   derived: Readonly<Record<string, string>>,
-): Record<string, string> {
+): Configuration {
+  const whole = conf.copy();
+  for (const [name, value] of Object.entries({ ...DEFAULTS, ...assumed }))
+    if (conf.get(name) === undefined) whole.set(name, value);
+  for (const [name, value] of Object.entries(derived)) whole.set(name, value.slice(0, MAX_VARIABLE_LENGTH));
+  return whole;
+}
+
+export function asVariables(conf: Configuration): Record<string, string> {
   const limit = conf.integer("stream.jobconf.truncate.limit", -1, -Infinity);
-  const shortened = Object.entries(derived).map(
-    ([name, value]) => [name, value.slice(0, MAX_VARIABLE_LENGTH)] as const,
-  );
   return Object.fromEntries(
-    [...Object.entries({ ...DEFAULTS, ...assumed }), ...conf.entries(), ...shortened].map(([name, value]) => [
-      variableName(name),
-      limit < 0 ? value : value.slice(0, limit),
-    ]),
+    conf
+      .entries(isTaskProperty)
+      .map(([name, value]) => [variableName(name), limit < 0 ? value : value.slice(0, limit)]),
+  );
+}
+
+/** Hadoop keeps what `-cmdenv` gives in a property, so it is expanded as one is. */
+export function expandVariables(
+  conf: Configuration,
+  given: Readonly<Record<string, string>>,
+): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(given).map(([name, raw]) => [name, conf.expand(`-cmdenv ${name}`, raw, isTaskProperty)]),
   );
 }

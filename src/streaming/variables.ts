@@ -1,3 +1,4 @@
+import { expandReferences } from "../config/references.ts";
 import { WITHOUT_STORE_CREDENTIALS } from "../config/store-settings.ts";
 import type { Split } from "../formats/split.ts";
 import { sideFolder } from "../storage/attempt-folders.ts";
@@ -9,40 +10,64 @@ export function variableName(property: string): string {
   return property.replace(/[^A-Za-z0-9]/g, "_");
 }
 
+type TaskValue = (context: TaskContext, split?: Split) => string | number | boolean | undefined;
+
+/** What Hadoop sets inside a task. Only these are exported under their old names too. */
+const TASK_PROPERTIES: readonly (readonly [current: string, old: string, value: TaskValue])[] = [
+  ["mapreduce.job.id", "mapred.job.id", ({ attempt }) => attempt.jobId],
+  ["mapreduce.task.id", "mapred.tip.id", ({ attempt }) => taskId(attempt)],
+  [
+    "mapreduce.task.attempt.id",
+    "mapred.task.id",
+    ({ attempt }) => attemptId({ ...attempt, piece: undefined }),
+  ],
+  ["mapreduce.task.ismap", "mapred.task.is.map", ({ attempt }) => attempt.stage === "map"],
+  ["mapreduce.task.partition", "mapred.task.partition", ({ attempt }) => attempt.task],
+  ["mapreduce.task.output.dir", "mapred.work.output.dir", ({ outputFolder }) => sideFolder(outputFolder)],
+  ["mapreduce.map.input.file", "map.input.file", (_, split) => split?.file],
+  ["mapreduce.map.input.start", "map.input.start", (_, split) => split?.start],
+  ["mapreduce.map.input.length", "map.input.length", (_, split) => split?.length],
+];
+
+export function isTaskProperty(name: string): boolean {
+  return TASK_PROPERTIES.some(([current, old]) => name === current || name === old);
+}
+
 /** What a task's scripts get on top of the user's own environment. Those that are undefined are taken away. */
 export function taskVariables(
   spec: StreamingSpec,
   context: TaskContext,
   split?: Split,
 ): Record<string, string | undefined> {
-  const { attempt } = context;
-  // Hadoop exports the old name too only for what it sets inside the task.
-  const own: [current: string, old: string, value: string | number | boolean | undefined][] = [
-    ["mapreduce_job_id", "mapred_job_id", attempt.jobId],
-    ["mapreduce_task_id", "mapred_tip_id", taskId(attempt)],
-    ["mapreduce_task_attempt_id", "mapred_task_id", attemptId({ ...attempt, piece: undefined })],
-    ["mapreduce_task_ismap", "mapred_task_is_map", attempt.stage === "map"],
-    ["mapreduce_task_partition", "mapred_task_partition", attempt.task],
-    ["mapreduce_task_output_dir", "mapred_work_output_dir", sideFolder(context.outputFolder)],
-    ["mapreduce_map_input_file", "map_input_file", split?.file],
-    ["mapreduce_map_input_start", "map_input_start", split?.start],
-    ["mapreduce_map_input_length", "map_input_length", split?.length],
-  ];
-  const variables: Record<string, string> = { ...spec.properties, PWD: context.workFolder };
-  for (const [current, old, value] of own) {
-    if (value !== undefined) variables[current] = variables[old] = String(value);
+  const own = new Map<string, string>();
+  for (const [current, old, valueIn] of TASK_PROPERTIES) {
+    const value = valueIn(context, split)?.toString();
+    if (value !== undefined) own.set(current, value).set(old, value);
   }
+  const expanded = (values: Readonly<Record<string, string>>): Record<string, string> =>
+    Object.fromEntries(
+      Object.entries(values).map(([name, raw]) => [
+        name,
+        expandReferences(name, raw, (each) => own.get(each)),
+      ]),
+    );
+  const properties = expanded(spec.properties);
   return {
     ...WITHOUT_STORE_CREDENTIALS,
-    ...containerVariables(spec, context),
-    ...variables,
-    ...spec.commandEnvironment,
+    ...containerVariables(properties, context),
+    ...properties,
+    PWD: context.workFolder,
+    ...Object.fromEntries([...own].map(([name, value]) => [variableName(name), value])),
+    ...expanded(spec.commandEnvironment),
     TMPDIR: context.tempFolder,
   };
 }
 
 /** What YARN gives a task's container: `mapreduce.map.env=A=1,B=$HOME`, and then each `mapreduce.map.env.NAME`. */
-function containerVariables({ properties }: StreamingSpec, context: TaskContext): Record<string, string> {
+function containerVariables(
+  properties: Record<string, string>,
+  context: TaskContext,
+): Record<string, string> {
   const setting = `mapreduce_${context.attempt.stage}_env`;
   const list = properties[setting] ?? properties.mapred_child_env;
   const listed = [...(list?.matchAll(/(?<=^|,)([A-Za-z_]\w*)=([^,]*)/g) ?? [])];
