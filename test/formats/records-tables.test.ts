@@ -357,6 +357,8 @@ test("quotes that a spreadsheet may have put in a TSV file are never guessed at"
   expect(await files.records(tsv({ ...options, quotes: false }), content)).toEqual([
     { id: 1, note: '"5"" disk"' },
   ]);
+  for (const format of [tsv({ columns: { note: t.string } }), tsv()])
+    expect(await files.refusal(format, 'note\n"two\nlines"\n')).toContain("quotes: true");
 });
 
 test("declared columns hold the fields that the same rows have as arrays, however they are quoted", async () => {

@@ -149,7 +149,8 @@ function rowParser(table: Table, layout: FileLayout): (text: string) => unknown 
     else if (!isQuoted && isPadded) fields = fields.map((field) => field.trim());
     if (table.isOwn) return toRecord(fields);
     if (isGap(text, fields, delimiter)) return SKIP;
-    if (!isQuoted && table.doubtsQuotes && text.includes('"')) checkUnquoted(textFields(fields));
+    if (!isQuoted && table.doubtsQuotes && text.includes('"'))
+      checkUnquoted(textFields(fields), names.length <= 1);
     const isOdd = oddStart.test(text.trimStart());
     if (isOdd && isReordered(fields)) {
       throw jobError(
@@ -191,11 +192,14 @@ function rowParser(table: Table, layout: FileLayout): (text: string) => unknown 
 }
 
 /** Spreadsheets and CSV libraries put quotes around a TSV field that holds a quote, and some around a comma. */
-function checkUnquoted(fields: readonly string[]): void {
+function checkUnquoted(fields: readonly string[], takesAnyRow: boolean): void {
   for (const field of fields) {
-    if (!field.startsWith('"') || !field.endsWith('"')) continue;
-    const inner = field.slice(1, -1);
-    if (!/[",]/.test(inner) || inner.replaceAll('""', "").includes('"')) continue;
+    if (!field.startsWith('"')) continue;
+    const rest = field.slice(1).replaceAll('""', "");
+    const isClosed = rest.indexOf('"') === rest.length - 1 && rest !== "";
+    // In a table, the rest of a field that held a line end or a tab gives itself away by its row's width.
+    const isDoubtful = isClosed ? /[",]/.test(field.slice(1, -1)) : takesAnyRow && !rest.includes('"');
+    if (!isDoubtful) continue;
     throw jobError(
       `The quotes around ${show(field)} may or may not be part of the field.`,
       "Use tsv({ quotes: true }) if a spreadsheet or a CSV library saved the file, or { quotes: false } to keep them.",
