@@ -70,6 +70,8 @@ export async function runJobCommand(
   const abort = (): void => controller.abort();
   const setHandlers = (how: "on" | "off"): void => STOP_SIGNALS.forEach((name) => process[how](name, abort));
   function releaseSignals(): Disposable {
+    // A container's first process ignores a signal that it has no handler for.
+    if (process.pid === 1) return { [Symbol.dispose]: () => undefined };
     setHandlers("off");
     return { [Symbol.dispose]: () => setHandlers("on") };
   }

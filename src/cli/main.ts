@@ -10,6 +10,7 @@ import { exitStatusOf, printFailure } from "./failure.ts";
 import * as hadoop from "./hadoop.ts";
 import { HELP_FLAGS } from "./help.ts";
 import * as streaming from "./streaming.ts";
+import { checkSurroundings } from "./surroundings.ts";
 
 interface Command {
   readonly summary: string;
@@ -74,7 +75,10 @@ async function main([name, ...args]: readonly string[]): Promise<number> {
     return 0;
   }
   const command = COMMANDS.get(name);
-  if (command) return (await command.load()).run(args);
+  if (command) {
+    checkSurroundings();
+    return (await command.load()).run(args);
+  }
   const near = TOOLS.includes(name) ? `howdah hadoop ${name}` : await suggest(name, COMMANDS.keys());
   throw usageError(
     `Unknown command: ${name}`,

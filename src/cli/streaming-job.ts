@@ -17,6 +17,7 @@ import { SilentInputs } from "../plan/silent-inputs.ts";
 import { streamingPlanner } from "../plan/streaming-java.ts";
 import type { Mode } from "../storage/mode.ts";
 import { JOB_FLAGS, type Voice, runJobCommand } from "./job-command.ts";
+import { warnOfReplacedVariables } from "./surroundings.ts";
 
 export interface StreamingVoice extends Voice {
   /** How the command is typed, for its help. */
@@ -50,6 +51,7 @@ export function runStreamingJob(args: readonly string[], voice: StreamingVoice):
     const conf = await configureFrom(options, warn, voice.mode);
     const request = toStreamingRequest(options, conf, options.has("--overwrite"), warn);
     warnOfOrder(args, warn);
+    warnOfReplacedVariables(warn);
     const names = propertyNames(options);
     if (names.length > 0) await (await import("../plan/property-names.ts")).warnOfMisspelt(names, warn);
     const { run, runner } = await launch(options, request.output);

@@ -1,5 +1,6 @@
 import { homedir, userInfo } from "node:os";
 import { join, resolve } from "node:path";
+import { unfailing } from "../base/errors.ts";
 
 /** Marks a HADOOP_HOME that is Howdah's stand-in, and no real Hadoop. */
 export const HOME_MARKER = ".howdah-stand-in-v1";
@@ -9,7 +10,12 @@ export function howdahHome(): string {
   const { HOWDAH_HOME, XDG_DATA_HOME } = process.env;
   if (HOWDAH_HOME) return resolve(HOWDAH_HOME);
   const data = process.platform === "darwin" ? "Library/Application Support" : ".local/share";
-  return join(XDG_DATA_HOME || join(homedir(), data), "howdah");
+  return join(XDG_DATA_HOME || join(userHome(), data), "howdah");
+}
+
+/** An id with no account gets the root, as it does from Docker. */
+export function userHome(): string {
+  return unfailing(homedir) ?? "/";
 }
 
 export function loginName(): string {

@@ -1,10 +1,9 @@
 // A folder that looks, to scripts and clients, like an installation of Hadoop.
 import { existsSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { makeFolders, removeTree } from "../base/files.ts";
 import { shellQuote } from "../base/shell-quote.ts";
-import { HOME_MARKER, howdahHome } from "../config/home.ts";
+import { HOME_MARKER, howdahHome, userHome } from "../config/home.ts";
 import type { Mode } from "../storage/mode.ts";
 
 export const HADOOP_VERSION = "3.4.2";
@@ -71,7 +70,7 @@ export function keptHadoopHome(mode: Mode | undefined): string | undefined {
     0x811c9dc5,
   );
   // Scripts rarely quote $HADOOP_HOME, and the data folder of macOS has a space in its path.
-  const root = /\s/.test(home) ? join(homedir(), ".cache/howdah") : home;
+  const root = /\s/.test(home) ? join(userHome(), ".cache/howdah") : home;
   const folder = join(root, "hadoop-v2", `${mode ?? "tasks"}-${(hash >>> 0).toString(16)}`);
   if (existsSync(folder)) return folder;
   let draft: string | undefined;

@@ -1,7 +1,17 @@
-import { chmodSync, lstatSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import {
+  type Stats,
+  chmodSync,
+  constants,
+  lchownSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { errorCode, jobError, submissionError, toFailure, unfailing } from "../base/errors.ts";
-import { makeFolders, removeTree } from "../base/files.ts";
+import { isPermitted, makeFolders, removeTree } from "../base/files.ts";
 import { MIB } from "../base/units.ts";
 import { locationBeside } from "./disk-paths.ts";
 import { BackgroundFlusher, flushAll } from "./local-flush.ts";
@@ -18,6 +28,7 @@ import { displayed } from "./location.ts";
 import { CHOOSE_ANOTHER, SUCCESS, clashWarnings } from "./output-rules.ts";
 import type { Committer, Location, OutputRequest } from "./storage.ts";
 
+const SETGID = 0o2000;
 const STEP_BYTES = 8 * MIB;
 /** Shared files bypass the cache, and a flush holds their writers up. This much fits in two writers' buffers. */
 const SHARED_STEP_BYTES = 24 * MIB;
@@ -83,12 +94,24 @@ export class LocalCommitter implements Committer {
     if (this.#request.marksSuccess) writeFileSync(join(this.#output, SUCCESS), "");
     await flushAll(filesAndFolders(this.#output));
     await this.#publish();
-    return clashWarnings(clashes.map((path) => relative(this.#output, path)));
+    return [...clashWarnings(clashes.map((path) => relative(this.#output, path))), ...this.#removeOld()];
   }
 
   async cleanUp(): Promise<void> {
     await this.#flusher.stop().catch(() => undefined);
     if (!this.#holdsOnlyCopyOfOld) unfailing(() => removeTree(this.#staging));
+  }
+
+  /** Returns a warning if some of the old output is left, where nobody would look for it. */
+  #removeOld(): string[] {
+    try {
+      removeTree(join(this.#staging, REPLACED));
+      return [];
+    } catch (error) {
+      return [
+        `The old output could not be deleted (${toFailure(error).message}). It is left in ${this.#staging}.`,
+      ];
+    }
   }
 
   async #publish(): Promise<void> {
@@ -99,12 +122,12 @@ export class LocalCommitter implements Committer {
     let isPublished = false;
     try {
       makeFolders(exists ? join(this.#staging, REPLACED) : dirname(path));
-      // An output that was closed to others stays so.
-      if (exists) chmodSync(this.#output, lstatSync(path).mode | 0o700);
+      if (exists) keepAccess(lstatSync(path), this.#output);
       if (exists) renameSync(path, join(this.#staging, REPLACED, basename(path)));
       renameSync(this.#output, path);
       isPublished = true;
-      await flushAll(changed);
+      // A folder that may be written but not read cannot be opened to flush it.
+      await flushAll(changed.filter((folder) => isPermitted(folder, constants.R_OK)));
     } catch (error) {
       if (["ENOTEMPTY", "EEXIST", "ENOENT"].includes(errorCode(error) ?? "") && !isPublished) {
         // What is there now is another job's whole output, which has as good a right to replace the old one.
@@ -134,6 +157,15 @@ export class LocalCommitter implements Committer {
   }
 }
 
+/** An output stays open to its group and closed to others. Where the group cannot be kept, no other gains its rights. */
+function keepAccess({ mode, gid }: Stats, output: string): void {
+  if (lstatSync(output).gid !== gid)
+    for (const path of mode & SETGID ? filesAndFolders(output) : [output])
+      unfailing(() => lchownSync(path, -1, gid));
+  const asOthers = (mode & ~0o2070) | ((mode & 0o7) << 3);
+  chmodSync(output, (lstatSync(output).gid === gid ? mode : asOthers) | 0o700);
+}
+
 function makeStaging(parent: string, output: Location): string {
   try {
     return makeOwnedFolder(parent, STAGING_PREFIX);
@@ -150,7 +182,13 @@ function makeStaging(parent: string, output: Location): string {
 function moveInto(from: string, to: string, output: string): string[] {
   return readdirSync(from, { withFileTypes: true }).flatMap((entry) => {
     const [source, target] = [join(from, entry.name), join(to, entry.name)];
-    const present = lstatSync(target, { throwIfNoEntry: false });
+    const [own, present] = [source, target].map((path) => lstatSync(path, { throwIfNoEntry: false }));
+    if (!own)
+      throw jobError(
+        `A task wrote ${relative(output, target)}, whose name is not UTF-8.`,
+        "Give it another name.",
+      );
+    if (own.isDirectory() && (own.mode & 0o700) !== 0o700) chmodSync(source, own.mode | 0o700);
     if (present?.isDirectory() && entry.isDirectory()) return moveInto(source, target, output);
     if (entry.isDirectory() ? present || target === join(output, SUCCESS) : present?.isDirectory()) {
       throw jobError(

@@ -22,6 +22,7 @@ const ABANDONED_MS = 7 * DAY_MS;
 const STUCK_MS = 60_000;
 
 let space: string | undefined;
+const madeHere = new Set<string>();
 
 /** Stands for the machine and the container, within which a process id means something. */
 function processSpace(): string {
@@ -39,6 +40,13 @@ const ownPrefix = (prefix: string): string => `${prefix}${processSpace()}-${proc
 /** Whether a folder of this name is the spills or the staged output of some run. */
 export const isOwnedName = (name: string): boolean => OWNED_NAME.test(name);
 
+/** Stricter, for leaving a folder out of a user's files, which may have a name such as `howdah-out-2025-report`. */
+export function isTemporary(name: string): boolean {
+  return (
+    isOwnedName(name) && (name.startsWith(".") || name.startsWith(`${SCRATCH_PREFIX}${processSpace()}-`))
+  );
+}
+
 /** Where the run's folder that holds `path` lies, and whether it is for spills. */
 export function ownedFolderAbove(path: string): { parent: string; isScratch: boolean } | undefined {
   const [parent, name] = [dirname(path), basename(path)];
@@ -48,7 +56,9 @@ export function ownedFolderAbove(path: string): { parent: string; isScratch: boo
 
 /** Makes a folder that only this user can enter. Its path is absolute, since tasks have other working folders. */
 export function makeOwnedFolder(parent: string, prefix: string): string {
-  return mkdtempSync(resolve(parent, ownPrefix(prefix)));
+  const path = mkdtempSync(resolve(parent, ownPrefix(prefix)));
+  madeHere.add(basename(path));
+  return path;
 }
 
 /** A private folder in `root`. If this process is killed before it disposes of it, a later job clears it. */
@@ -65,8 +75,13 @@ function ownedFolders(parent: string, prefix: string): { path: string; isAbandon
     const path = resolve(parent, name);
     const stats = owner ? unfailing(() => lstatSync(path)) : undefined;
     if (!stats?.isDirectory() || stats.uid !== process.getuid!()) return [];
+    // A container that is started again gives its process the id of the last one.
+    const isEarlier =
+      Number(pid) === process.pid && !madeHere.has(name) && stats.ctimeMs < performance.timeOrigin;
     const isAbandoned =
-      owner === processSpace() ? !isAlive(Number(pid)) : Date.now() - stats.mtimeMs > ABANDONED_MS;
+      owner === processSpace()
+        ? isEarlier || !isAlive(Number(pid))
+        : Date.now() - stats.mtimeMs > ABANDONED_MS;
     return [{ path, isAbandoned }];
   });
 }

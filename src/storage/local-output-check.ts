@@ -1,6 +1,7 @@
-import { accessSync, constants, existsSync, lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { constants, existsSync, lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { errorCode, submissionError } from "../base/errors.ts";
+import { isPermitted } from "../base/files.ts";
 import { shellQuote } from "../base/shell-quote.ts";
 import { diskPath, embeddedRoot, locationBeside } from "./disk-paths.ts";
 import { recoverMissing } from "./local-leftovers.ts";
@@ -44,9 +45,7 @@ export function checkLocalOutput(request: OutputRequest): OutputTarget {
   }
   if (exists) checkReplaceable(request, target);
   else checkNewNames(request, target);
-  try {
-    accessSync(target.anchor, constants.W_OK | constants.X_OK);
-  } catch {
+  if (!isPermitted(target.anchor, constants.W_OK | constants.X_OK)) {
     throw submissionError(
       `The output ${shown} cannot be made: ${target.anchor} is not writable.`,
       CHOOSE_ANOTHER,
@@ -102,6 +101,8 @@ function findObstacle(
   });
   if (source) return `it holds ${displayed(source)}, which the job reads`;
   if (folder.dev !== statSync(anchor).dev) return "it is a mount point, so use a folder inside it";
+  // Moving a folder rewrites its `..`.
+  if (!isPermitted(path, constants.R_OK | constants.W_OK)) return "you may not change it";
 
   const entries = readdirSync(path, { withFileTypes: true });
   return unlikeOutput(entries.map((entry) => ({ name: entry.name, isFolder: entry.isDirectory() })));

@@ -7,7 +7,7 @@ import { diskPath } from "./disk-paths.ts";
 import { LocalCommitter } from "./local-committer.ts";
 import { directSink } from "./local-direct-sink.ts";
 import { LocalFile } from "./local-file.ts";
-import { STAGING_PREFIX, isOwnedName } from "./local-leftovers.ts";
+import { isTemporary } from "./local-leftovers.ts";
 import { checkLocalOutput } from "./local-output-check.ts";
 import { childOf, isLocal } from "./location.ts";
 import type { FileInfo, JobStorage, Location } from "./storage.ts";
@@ -46,9 +46,8 @@ export const localStorage: JobStorage = {
 
   async list(folder) {
     const path = diskPath(folder);
-    // What another job has staged is not there yet.
     return readdirSync(path)
-      .filter((name) => !(name.startsWith(STAGING_PREFIX) && isOwnedName(name)))
+      .filter((name) => !isTemporary(name))
       .toSorted()
       .flatMap((name): FileInfo | [] => {
         const location = childOf(folder, name);

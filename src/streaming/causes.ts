@@ -1,6 +1,8 @@
 // The common mistakes behind a script's failure, each with its fix.
-import { existsSync, statSync } from "node:fs";
+import { type Stats, existsSync, statSync } from "node:fs";
 import { basename, join, normalize } from "node:path";
+import { unfailing } from "../base/errors.ts";
+import { canRun, filesIn } from "../base/files.ts";
 import { shellQuote } from "../base/shell-quote.ts";
 import { throughShell } from "./not-found.ts";
 import type { Exit, ScriptRun } from "./run-script.ts";
@@ -16,7 +18,9 @@ interface Evidence extends ScriptRun {
 }
 
 export function knownCauses(evidence: Evidence): string[] {
-  return [grepFoundNothing, needsShell, isPython2, needsFiles].flatMap((cause) => cause(evidence) ?? []);
+  return [grepFoundNothing, needsShell, isPython2, needsFiles, forbidsPrograms].flatMap(
+    (cause) => cause(evidence) ?? [],
+  );
 }
 
 function grepFoundNothing({ script, exit, log }: Evidence): string | undefined {
@@ -34,6 +38,15 @@ function isPython2({ script: { role, command, argv }, log }: Evidence): string |
   if (!PYTHON_2.test(log)) return undefined;
   const script = basename(argv[0]).startsWith("python") ? command.trim().replace(/^\S+\s+/, "") : command;
   return `This is Python 2 code. Port it, or name that interpreter: -${role} ${shellQuote(`python2 ${script}`)}`;
+}
+
+/** Each shipped file has the mode of a program, so only its disk can forbid running it. */
+function forbidsPrograms({ context: { workFolder }, exit, log }: Evidence): string | undefined {
+  if (!("error" in exit) && !/permission denied|failed to map segment/i.test(log)) return undefined;
+  const isBarred = ([name, stats]: [string, Stats]): boolean =>
+    stats.isFile() && (stats.mode & 0o100) !== 0 && !canRun(join(workFolder, name));
+  if (!unfailing(() => filesIn(workFolder))?.some(isBarred)) return undefined;
+  return "Tasks run on a disk that is mounted noexec. Choose another with TMPDIR, or with -D mapreduce.cluster.local.dir=FOLDER";
 }
 
 /** Names in the log that exist where the job was started, but not where the task ran. */

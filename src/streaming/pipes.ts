@@ -6,6 +6,8 @@ import { Socket } from "node:net";
 import { join } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import type { ByteSource } from "../base/bytes.ts";
+import { jobLimitError } from "../base/errors.ts";
+import { findOnPath } from "../base/files.ts";
 import { StreamSource } from "../base/stream-source.ts";
 
 const { O_RDONLY, O_WRONLY, O_NONBLOCK } = constants;
@@ -43,7 +45,10 @@ function takePipes(folder: string): [string, string, string] {
   if (supply.folder !== folder || supply.ready.length === 0) {
     const length = 3 * Math.min(4 + pipesMade / 3, MAX_SCRIPTS_PER_BATCH);
     const ready = Array.from({ length }, () => join(folder, `pipe-${process.pid}-${pipesMade++}`));
-    execFileSync("mkfifo", ready, { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` }, stdio: "pipe" });
+    const mkfifo = findOnPath("mkfifo", `/usr/bin:/bin:${process.env.PATH}`);
+    if (!mkfifo)
+      throw jobLimitError("Scripts need the program mkfifo, which was not found.", "Install coreutils.");
+    execFileSync(mkfifo, ready, { env: {}, stdio: "pipe" });
     supply = { folder, ready };
   }
   return supply.ready.splice(0, 3) as [string, string, string];

@@ -13,7 +13,8 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { usageError } from "../base/errors.ts";
-import { makeFolders, removeTree } from "../base/files.ts";
+import { exists, makeFolders, removeTree } from "../base/files.ts";
+import { isTemporary } from "../storage/local-leftovers.ts";
 import type { Location } from "../storage/storage.ts";
 
 export interface ShippedFile {
@@ -105,7 +106,7 @@ export class WorkFolder {
           "Remove the link, or ship the files one by one.",
         );
       this.#makeFolder(target);
-      for (const name of readdirSync(source))
+      for (const name of readdirSync(source).filter((each) => !isTemporary(each)))
         this.#copy(join(source, name), join(target, name), [...above, real]);
     } else if (stats?.isFile() && !lstatSync(target, { throwIfNoEntry: false })) {
       this.#makeFolder(dirname(target));
@@ -115,6 +116,8 @@ export class WorkFolder {
       chmodSync(target, 0o700);
       utimesSync(target, stats.atime, new Date(Math.min(stats.mtimeMs, Date.now() - 2000)));
       this.#known.set(target, fingerprint(lstatSync(target)));
+    } else if (source.includes("\uFFFD") && !exists(source)) {
+      throw usageError(`${source} cannot be shipped: its name is not UTF-8.`, "Rename it.");
     }
   }
 }

@@ -1,5 +1,5 @@
 import kernelBase64 from "../../build/kernel.wasm";
-import { jobError } from "../base/errors.ts";
+import { jobError, jobLimitError } from "../base/errors.ts";
 import { MIB } from "../base/units.ts";
 import { type KernelExports, Result } from "./exports.ts";
 import type { Records, Span } from "./records.ts";
@@ -17,6 +17,18 @@ interface Block {
 
 let compiled: WebAssembly.Module | undefined;
 
+function instantiate(module: WebAssembly.Module): KernelExports {
+  try {
+    return new WebAssembly.Instance(module).exports as KernelExports;
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    throw jobLimitError(
+      "WebAssembly could not reserve its 10 GB of addresses, of which it uses few.",
+      "Lift the limit on virtual memory (ulimit -v), or set NODE_OPTIONS=--disable-wasm-trap-handler",
+    );
+  }
+}
+
 /** One instance of the kernel, and the allocator of its memory. */
 export class Kernel {
   readonly call: KernelExports;
@@ -29,7 +41,7 @@ export class Kernel {
 
   constructor() {
     compiled ??= new WebAssembly.Module(Buffer.from(kernelBase64, "base64"));
-    this.call = new WebAssembly.Instance(compiled).exports as KernelExports;
+    this.call = instantiate(compiled);
     this.#resultsIndex = this.call.results.value / 4;
     this.#renewViews();
     this.reset();

@@ -6,7 +6,7 @@ import { apartFrom, decoded, escaped } from "../../src/check/diff/legible.ts";
 import { parseRecord, within } from "../../src/check/diff/numbers.ts";
 import { diffOutputs } from "../../src/check/diff/outputs.ts";
 import { differenceOf } from "../../src/check/difference.ts";
-import { sandbox } from "../support/sandbox.ts";
+import { CLI, sandbox } from "../support/sandbox.ts";
 
 test("part count, order and compression do not matter, and a duplicate does", async () => {
   const box = sandbox({
@@ -143,10 +143,9 @@ test("an empty path is trouble", async () => {
 test.runIf(process.platform === "linux")("a name that is not UTF-8 is called that", async () => {
   const box = sandbox({ "a/p": "" });
   writeFileSync(Buffer.concat([Buffer.from(box.path("a/caf")), Buffer.of(0xe9)]), "");
-  for (const path of ["a", "a/caf\uFFFD"])
-    await expect(leftOver(box, [path, "a/p"])).rejects.toThrow("not UTF-8");
-  for (const path of ["a", "a/caf\uFFFD"])
-    expect(await box.howdah("fs", "-put", path, "copy")).toMatchObject({
+  await expect(leftOver(box, ["a", "a/p"])).rejects.toThrow("not UTF-8");
+  for (const words of ["diff a/caf* a/p", "fs -put a copy", "fs -put a/caf* copy"])
+    expect(await box.start("sh", ["-c", `"$@" ${words}`, "sh", process.execPath, CLI]).done).toMatchObject({
       status: 1,
       stderr: expect.stringContaining("not UTF-8. Rename it"),
     });

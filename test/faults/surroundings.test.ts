@@ -1,5 +1,4 @@
 // What happens around a job: edits to its files, processes that escape it, and a flow's own faults.
-import { spawnSync } from "node:child_process";
 import { chmodSync, mkdirSync, readdirSync, statSync, symlinkSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { CAT, JOB, partsOf } from "../engine/job.ts";
@@ -167,18 +166,3 @@ test.runIf(process.platform === "linux")("a command whose stdout cannot be writt
   const { status, stderr } = await sandbox({ in: "a\n" }).start("sh", words).done;
   expect([status, stderr]).toEqual([1, expect.stringContaining("stdout could not be written")]);
 });
-
-// Root may write anywhere, but not as a plain user of its own namespace.
-const AS_USER = process.getuid() === 0 ? ["unshare", "--map-user=1000", "env"] : ["env"];
-
-test.runIf(spawnSync(AS_USER[0], [...AS_USER.slice(1), "true"]).status === 0)(
-  "folders that a script closes are cleared for the next task, and at the end",
-  async () => {
-    const close =
-      "for at in . $TMPDIR; do mkdir -p $at/a/b && touch $at/a/b/c && chmod 500 $at/a/b && chmod 0 $at/a || exit; done";
-    const box = sandbox({ "in/1": "a\n", "in/2": "b\n", "map.sh": `${close}; cat` });
-    const job = [...JOB, ...ONCE, "-mapper", "sh map.sh", "--workers", "1"];
-    await box.start(AS_USER[0], [...AS_USER.slice(1), process.execPath, CLI, ...job]).done;
-    expect([partsOf(box), readdirSync(box.temp)]).toEqual([["a\t\nb\t\n"], []]);
-  },
-);

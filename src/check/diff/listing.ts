@@ -38,7 +38,6 @@ async function listOutput(path: string): Promise<DataFile[]> {
   const matches = literal
     ? [literal]
     : (await glob(path)).filter(({ location }) => !isHidden(nameOf(location)));
-  if (matches.length === 0 && path.includes("\uFFFD")) throw misnamed(resolveLocation(path), "is not UTF-8");
   if (matches.length === 0)
     throw submissionError(
       `${path} does not exist.`,

@@ -172,11 +172,7 @@ export class Session {
 
   notFound(operand: string): HowdahError {
     if (!hasWildcard(operand)) this.missingNames++;
-    // Node has already replaced such bytes in an argument.
-    return pathError(
-      operand,
-      operand.includes("\uFFFD") ? `${REASONS.ENOENT}, or a name that is not UTF-8. Rename it` : "ENOENT",
-    );
+    return pathError(operand, "ENOENT");
   }
 
   /** A glob's matches. A plain name gives one item, whether or not it exists. */

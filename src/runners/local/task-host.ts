@@ -25,7 +25,7 @@ export class TaskHost {
   position: (() => Position) | undefined;
   readonly #send: (message: WorkerMessage) => Promise<void>;
   readonly #signal: AbortSignal | undefined;
-  readonly #kernel = new Kernel();
+  #kernel: Kernel | undefined;
   #job: HostedJob | undefined;
 
   constructor(send: (message: WorkerMessage) => Promise<void>, signal?: AbortSignal) {
@@ -40,7 +40,7 @@ export class TaskHost {
       if (job) this.#job = host(job);
       const { program, workFolder, tempFolder, scratchFolder, logBytes } = this.#job!;
       this.position = undefined;
-      this.#kernel.reset();
+      (this.#kernel ??= new Kernel()).reset();
       await workFolder.reset();
       for (const name of readdirSync(tempFolder)) removeTree(join(tempFolder, name));
       const result = await runTask((context) => loadProgram(program, context), task, {

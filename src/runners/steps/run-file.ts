@@ -71,6 +71,7 @@ async function runIn(workspace: Workspace, request: FileRequest, session: Sessio
   const bundling = bundleJob(file, workspace.localFolder, { withPackages: workspace.bundlesPackages });
   const { bundle, modules } = await unlessInterrupted(bundling, session.signal);
   const { exported, defined } = await guarded(session, "file", () => evaluate(bundle, process.cwd()));
+  if (session.signal.aborted) throw new HowdahError(INTERRUPTED);
   const definition = definitionOf(exported);
   if (!definition && !isFlow(exported)) {
     throw usageError(
