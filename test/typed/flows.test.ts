@@ -288,3 +288,24 @@ test("a step's misspelt option is refused", async () => {
   });
   expect(await box.fails()).toContain("streaming() has no option 'maper'");
 });
+
+test.each([
+  ["tsv({ columns })", "{ a: undefined, b: 1 }, { a: undefined }, { a: ' ' }", "tsv({ columns })"],
+  [
+    "csv({ columns })",
+    "{ a: '---' }, { a: '\\\\N' }, { a: 'Total' }, { a: '(1 row)' }",
+    "csv({ columns: { b: columns.b } })",
+  ],
+  ["jsonLines()", "[{ a: 1 }]", "jsonLines()"],
+])("every row that a step writes as %s is a record of the next", async (output, rows, input) => {
+  const box = project(
+    `import { csv, jsonLines, tsv } from "howdah";
+    const [columns, rows] = [{ a: t.optional(t.string), b: t.optional(t.int) }, [${rows}]];
+    const first = job({ output: ${output}, map: (_, { write }) => rows.forEach((row) => write(row)) });
+    const second = job({ input: ${input}, key: t.int, value: t.int, map: (_, { emit }) => emit(rows.length, 1), reduce: sum });
+    export default flow(async ({ input, run }) => run(second, { input: await run(first, { input }) }));`,
+    { in: "x\n" },
+  );
+  expect((await box.howdah("run", "job.ts", "-i", "in", "-o", "out")).status).toBe(0);
+  expect(box.read("out/part-00000")).toMatch(/^(\d)\t\1\n$/);
+});

@@ -10,9 +10,12 @@ export interface RecordSplit extends Split {
   readonly header?: unknown;
 }
 
+/** The text formats whose readers doubt what people save. `tsv` has escapes and no quotes. */
+export type TextKind = "tsv" | "csv" | "json-lines";
+
 export interface InputFile extends FileInfo {
-  /** An earlier step of the flow wrote it as TSV, with escapes and no quotes. */
-  readonly isEscaped?: boolean;
+  /** An earlier step of the flow wrote it so, and it therefore holds nothing but records. */
+  readonly writtenAs?: TextKind;
 }
 
 /** Steps through a batch of records. Only `next` and `record` are used for every record. */
@@ -77,8 +80,7 @@ export interface OutputFormat<Row extends readonly unknown[], R = unknown> exten
   readonly declaredColumns?: Readonly<Record<string, Type<unknown>>>;
   /** Set by records(), whose files no Streaming format reads. */
   readonly isForTypedJobsOnly?: true;
-  /** Set by tsv(), whose files have `\t` for a tab within a field. */
-  readonly isEscaped?: boolean;
+  readonly textKind?: TextKind;
   /** Loads what `start` needs. Awaited before the first file is started. */
   prepare?(): Promise<void>;
   /** Starts a file. `append` buffers, and copies what it is given. */

@@ -48,14 +48,18 @@ export function jsonLines(
   const reader = textInput({ encoding, framing: LINES, parse });
   return {
     ...reader,
+    cut: async (file, splitBytes) =>
+      (await reader.cut(file, splitBytes)).map((split) => ({ ...split, header: file.writtenAs })),
     read(source, split, context) {
-      if (schema || split.length < split.fileBytes) return reader.read(source, split, context);
+      if (schema || split.header === "json-lines" || split.length < split.fileBytes)
+        return reader.read(source, split, context);
       const measured = new MeasuredSource(source);
       const parseTop = (line: string): unknown => unlessWholeArray(parse(line), line, measured.size);
       return readText(measured, 0, { encoding, framing: LINES, parse: parseTop });
     },
     reader,
     codec: extensionOf(options),
+    textKind: "json-lines",
     start(append) {
       checkWritable(encoding);
       const lineOf = (row: readonly unknown[]): string => {

@@ -1,4 +1,4 @@
-// Rows that lie among a table's data, and may not be data: a header again, or a spreadsheet's total.
+// Rows that lie among a table's data, and may not be data: a header again, a total, or a count of rows.
 import type { Layout } from "./table-layout.ts";
 
 const TOTAL = "(?:(?:grand|sub)[ -]?)?totals?";
@@ -8,6 +8,11 @@ const QUALIFIER = String.raw`(?: for | ?[:(])`;
 const MOST_LETTERS = 40;
 const MOST_NAMES = 256;
 const TOTAL_LABEL = new RegExp(`^\\s*${TOTAL}(?:${QUALIFIER}|\\s*$)`, "i");
+/** As pandas labels a table's margins. */
+const MARGIN = "All";
+/** As psql and sqlcmd end a result. */
+const ROW_COUNT = String.raw`\(\d+ rows?(?: affected)?\)$`;
+const ROW_COUNT_ALONE = new RegExp(`^${ROW_COUNT}`);
 
 /** As a spreadsheet labels the subtotal of a group: "North Total". */
 const GROUP_TOTAL = " Total";
@@ -19,7 +24,11 @@ export function endsGroupTotal(text: string, end: number): boolean {
 }
 
 export function isTotalLabel(field: string): boolean {
-  return TOTAL_LABEL.test(field) || field.endsWith(GROUP_TOTAL);
+  return TOTAL_LABEL.test(field) || field.endsWith(GROUP_TOTAL) || field === MARGIN;
+}
+
+export function isRowCount(row: string): boolean {
+  return ROW_COUNT_ALONE.test(row);
 }
 
 /** Matches at least the rows whose first field starts as a total's label does, or is a column's name in any spelling. */
@@ -33,5 +42,8 @@ export function oddRowStart({ names, delimiter }: Layout): RegExp {
       escaped(letters.slice(0, MOST_LETTERS)).join("[\\s_-]*") + (letters.length > MOST_LETTERS ? "" : end)
     );
   });
-  return new RegExp(`^"?(?:${TOTAL}(?:${QUALIFIER}|${end})|[_-]{0,9}(?:${spellings.join("|")}))`, "i");
+  return new RegExp(
+    `^"?(?:${ROW_COUNT}|${MARGIN}${end}|${TOTAL}(?:${QUALIFIER}|${end})|[_-]{0,9}(?:${spellings.join("|")}))`,
+    "i",
+  );
 }

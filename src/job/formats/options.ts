@@ -19,7 +19,7 @@ export interface CompressOptions {
 }
 
 /** For each option, its values, or the `typeof` of them, or `"type"` for a `t` type. */
-export type OptionRules = Readonly<Record<string, string | readonly string[]>>;
+export type OptionRules = Readonly<Record<string, string | readonly unknown[]>>;
 
 export const COMPRESS_RULE = { compress: Object.keys(EXTENSIONS) };
 

@@ -1,4 +1,4 @@
-// Nearly every row of a table needs none of the care that table-input.ts takes. These are read in one pass,
+// Nearly every row of a table needs none of the care that table-rows.ts takes. These are read in one pass,
 // which slices only the columns that the job asked for.
 import { recordMaker } from "../types/record-maker.ts";
 import type { FieldParser } from "./field-parser.ts";

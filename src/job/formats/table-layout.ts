@@ -22,7 +22,7 @@ const SHOWN_NAMES = 50;
 export interface Layout extends Dialect {
   /** The rows before the data, blank ones included. */
   readonly topRows: number;
-  /** Where the header starts. Any row that starts later is data. */
+  /** Where the header, or the rule below it, starts. Any row that starts later is data. */
   readonly headerOffset: number;
   /** The header's cells. */
   readonly names: readonly string[];
@@ -37,6 +37,7 @@ export async function findLayout(
   encoding: Encoding,
   dialects: readonly Dialect[],
   columns: readonly string[],
+  mayHaveRule: boolean,
 ): Promise<Layout | undefined> {
   const head = await readHead(file, encoding);
   if (!head)
@@ -92,10 +93,12 @@ export async function findLayout(
         }
       }
       const names = row.cells.map((cell) => cell.trim());
-      const isPadded = names.length > 1 && row.cells.slice(1).every((cell) => cell.startsWith(" "));
+      const rule = mayHaveRule ? await ruleBelow(row, rowsIn(dialect)) : undefined;
+      const isPadded =
+        rule !== undefined || (names.length > 1 && row.cells.slice(1).every((cell) => cell.startsWith(" ")));
       return {
-        topRows: row.count,
-        headerOffset: row.offset,
+        topRows: (rule ?? row).count,
+        headerOffset: (rule ?? row).offset,
         names,
         positions: matches.map(([at]) => at!),
         isPadded,
@@ -114,6 +117,17 @@ export async function findLayout(
     `The header has no column ${absent.map((name) => show(name)).join(" or ")}. It has ${found.join(", ")}${row.cells.length > SHOWN_NAMES ? " and more" : ""}.`,
     "Name the columns as the file does. For another separator use csv({ delimiter }), and for a file with no header, { header: false }.",
   );
+}
+
+/** Markdown and database shells underline a header, and pad their fields. */
+async function ruleBelow(header: TopRow, rows: TopRows): Promise<TopRow | undefined> {
+  for await (const row of rows) {
+    if ("error" in row || row.count <= header.count) continue;
+    const isRule =
+      row.cells.every((cell) => /^[\s:-]*$/.test(cell)) && row.cells.some((cell) => cell.includes("---"));
+    return isRule ? row : undefined;
+  }
+  return undefined;
 }
 
 /** A title may hold the columns' names by chance. The header is then among the rows up to the first of a table. */

@@ -6,7 +6,7 @@ import { numberText } from "./field-text.ts";
 import type { RowWriter } from "./format.ts";
 import { checkWritable } from "./options.ts";
 import { rowWriter } from "./row-writer.ts";
-import type { Columns, Table } from "./table-input.ts";
+import type { Columns, Table } from "./table-rows.ts";
 import { TSV_ROWS } from "./tsv-text.ts";
 import { typedField } from "./typed-field.ts";
 import { convertingRows } from "./writers.ts";

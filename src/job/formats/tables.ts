@@ -5,9 +5,11 @@ import type { Spelling } from "./field-parser.ts";
 import type { Field, InputFormat, OutputFormat } from "./format.ts";
 import { UTF8_LINES } from "./lines.ts";
 import { COMPRESS_RULE, type CompressOptions, checkOptions, extensionOf } from "./options.ts";
-import { type Columns, type Table, tableInput } from "./table-input.ts";
+import { tableInput } from "./table-input.ts";
 import { LOST_ORDER, keepsOrder, startTable } from "./table-output.ts";
-import { type Dialect } from "./top-rows.ts";
+import type { Columns, Table } from "./table-rows.ts";
+import type { Dialect } from "./top-rows.ts";
+import { unescape, unescapeDatabase } from "./tsv-text.ts";
 
 interface TableOptions extends TextOptions, CompressOptions, Spelling {
   /** Whether a file has a header row. It has by default if there are `columns`. */
@@ -22,11 +24,13 @@ export interface CsvOptions extends TableOptions {
    * apostrophe, which reading takes off again.
    */
   readonly formulaGuard?: boolean;
+  /** `false` reads a quote as text, as in the files of Hive and of database shells. */
+  readonly quotes?: boolean;
 }
 
 export interface TsvOptions extends TableOptions {
-  /** Reads `\t`, `\n` and `\r` as the characters that Howdah's TSV output writes so. */
-  readonly unescape?: boolean;
+  /** Undoes the escapes of Howdah's own TSV output, or with "database" those of PostgreSQL and MySQL. */
+  readonly unescape?: boolean | "database";
   /**
    * Whether fields may be in quotes, as spreadsheets save them. Until this says, a field such as
    * `"Smith, John"` is an error.
@@ -72,10 +76,11 @@ const RULES = {
   decimal: [".", ","],
   dateOrder: ["dmy", "mdy"],
   missing: "array",
+  quotes: "boolean",
   ...COMPRESS_RULE,
 };
 const CSV_RULES = { ...RULES, delimiter: "string", formulaGuard: "boolean" };
-const TSV_RULES = { ...RULES, unescape: "boolean", quotes: "boolean" };
+const TSV_RULES = { ...RULES, unescape: [true, false, "database"] };
 
 const quoted = (delimiter: string): Dialect => ({ delimiter, isQuoted: true });
 
@@ -92,21 +97,30 @@ export function csv<const Of extends Columns>(
 export function csv(options?: CsvOptions): InputFormat<string[]> & OutputFormat<Field[], string[]>;
 export function csv(options: CsvOptions & { readonly columns?: Columns } = {}): AnyTable {
   checkOptions("csv", options, CSV_RULES);
-  const { delimiter, columns, formulaGuard = true } = options;
+  const { delimiter, columns, formulaGuard = true, quotes } = options;
   if (delimiter !== undefined && (!/^[\0-\x7f]+$/.test(delimiter) || /["\r\n]/.test(delimiter))) {
     throw usageError(
       `${show(delimiter)} cannot be a delimiter.`,
       "Use ASCII characters other than quotes and line ends.",
     );
   }
-  const others = delimiter === undefined && columns ? [";", "\t", "|"].map(quoted) : [];
-  return tableFormat(options, {
-    dialects: [quoted(delimiter ?? ","), ...others],
+  const others = delimiter === undefined && columns ? [";", "\t", "|"] : [];
+  const dialect = (mark: string): Dialect => ({ delimiter: mark, isQuoted: quotes ?? true });
+  const format = tableFormat(options, {
+    dialects: [dialect(delimiter ?? ","), ...others.map(dialect)],
     formulaGuard,
-    isEscaped: false,
-    doubtsQuotes: false,
+    unescape: undefined,
+    doubtsQuotes: quotes === undefined,
     doubtsComma: delimiter === undefined,
   });
+  return quotes === false ? { ...format, start: refuseUnquotedOutput } : format;
+}
+
+function refuseUnquotedOutput(): never {
+  throw usageError(
+    "csv({ quotes: false }) cannot be written, since a field could break its row.",
+    "Remove quotes, or use lines().",
+  );
 }
 
 /** Tab-separated values, as input or output: like `csv`, but with no quotes. `tsv()` is the default output. */
@@ -116,13 +130,13 @@ export function tsv<const Of extends Columns>(
 export function tsv(options?: TsvOptions): InputFormat<string[]> & OutputFormat<Field[], string>;
 export function tsv(options: TsvOptions & { readonly columns?: Columns } = {}): AnyTable {
   checkOptions("tsv", options, TSV_RULES);
-  const { quotes, unescape = false } = options;
+  const { quotes, unescape: escapes } = options;
   const others = options.columns && quotes !== false ? ["\t", ",", ";", "|"].map(quoted) : [];
   const format = tableFormat(options, {
     dialects: [{ delimiter: "\t", isQuoted: quotes ?? false }, ...others],
     formulaGuard: false,
-    isEscaped: unescape,
-    doubtsQuotes: quotes === undefined && !unescape,
+    unescape: escapes === "database" ? unescapeDatabase : escapes ? unescape : undefined,
+    doubtsQuotes: quotes === undefined && !escapes,
     doubtsComma: false,
   });
   return options.columns || quotes ? format : { ...format, reader: UTF8_LINES };
@@ -130,7 +144,7 @@ export function tsv(options: TsvOptions & { readonly columns?: Columns } = {}): 
 
 function tableFormat(
   options: TableOptions & { readonly columns?: Columns },
-  syntax: Pick<Table, "dialects" | "formulaGuard" | "isEscaped" | "doubtsQuotes" | "doubtsComma">,
+  syntax: Pick<Table, "dialects" | "formulaGuard" | "unescape" | "doubtsQuotes" | "doubtsComma">,
 ): AnyTable {
   const { columns, header: hasHeader = columns !== undefined, decimal, dateOrder, missing } = options;
   if (columns) checkColumns(columns, hasHeader);
@@ -141,9 +155,9 @@ function tableFormat(
   return {
     codec: extensionOf(options),
     declaredColumns: columns,
-    isEscaped: !syntax.dialects[0].isQuoted,
+    textKind: syntax.dialects[0].isQuoted ? "csv" : "tsv",
     start: (append) => startTable(written, append),
-    reader: tableInput({ ...written, missing: [], isEscaped: true, isOwn: true }),
+    reader: tableInput({ ...written, missing: [], unescape, isOwn: true }),
     ...tableInput(table),
   };
 }

@@ -1,7 +1,7 @@
 import { type CounterList, Counters } from "../../base/counters.ts";
 import { placed, usageError } from "../../base/errors.ts";
 import type { Dataset } from "../../job/flow.ts";
-import { layersOf } from "../../job/formats/format.ts";
+import { layersOf, type TextKind } from "../../job/formats/format.ts";
 import { readPart } from "../../job/formats/read-part.ts";
 import { displayed, isHidden, isLocal, localPath, nameOf } from "../../storage/location.ts";
 import type { FileInfo, Location } from "../../storage/storage.ts";
@@ -38,10 +38,12 @@ export class StepOutput<R> implements Dataset<R> {
     return partsIn(this.location, this.#contents.namedOutputs);
   }
 
-  /** Whether the file is one of its parts, and TSV. */
-  holdsEscaped(file: Location): boolean {
+  /** Undefined for a file that is not one of its parts. */
+  textKindOf(file: Location): TextKind | undefined {
     const start = `${this.#location}/`;
-    return file.startsWith(start) && this.#contents.escapesIn(file.slice(start.length).split("/")[0]!);
+    return file.startsWith(start)
+      ? this.#contents.textKindOf(file.slice(start.length).split("/")[0]!)
+      : undefined;
   }
 
   /** Throws if a step would misread it. */

@@ -169,7 +169,7 @@ export class Steps {
       const files = await findInputs(definition, paths, conf);
       const marked = (file: FileInfo): InputFile => ({
         ...file,
-        isEscaped: this.#outputs.some((step) => step.holdsEscaped(file.location)),
+        writtenAs: this.#outputs.map((step) => step.textKindOf(file.location)).find(Boolean),
       });
       for (const [source, found] of files) files.set(source, found.map(marked));
       const shipped = await planShipping({ files: this.#sideFiles(options) });

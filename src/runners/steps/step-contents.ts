@@ -1,6 +1,6 @@
 // What a step's folder will hold follows from its job, so a later step is refused before it reads a byte.
 import type { Definition } from "../../job/definition.ts";
-import type { InputFormat } from "../../job/formats/format.ts";
+import type { InputFormat, TextKind } from "../../job/formats/format.ts";
 import { UTF8_LINES } from "../../job/formats/lines.ts";
 import { withReducers } from "../../job/map-only.ts";
 
@@ -19,15 +19,15 @@ export interface StepContents<R> {
   /** These subfolders have formats of their own, and are no part of the dataset. */
   readonly namedOutputs: readonly string[];
   readonly misreaders: readonly Misreader[];
-  /** Whether the folder's entry of this name is TSV, or holds it. */
-  escapesIn(name: string): boolean;
+  /** That of the folder's entry of this name, or of the files in it. */
+  textKindOf(name: string): TextKind | undefined;
 }
 
 export const STREAMING_CONTENTS: StepContents<string> = {
   format: UTF8_LINES,
   namedOutputs: [],
   misreaders: [],
-  escapesIn: () => false,
+  textKindOf: () => undefined,
 };
 
 export function typedContents(definition: Definition, reducers: number): StepContents<unknown> {
@@ -48,7 +48,7 @@ export function typedContents(definition: Definition, reducers: number): StepCon
     });
   }
   const namedOutputs = Object.keys(definition.outputs);
-  const escapesIn = (name: string): boolean =>
-    (namedOutputs.includes(name) ? definition.outputs[name]! : output).isEscaped === true;
-  return { format: output.reader, namedOutputs, misreaders, escapesIn };
+  const textKindOf = (name: string): TextKind | undefined =>
+    (namedOutputs.includes(name) ? definition.outputs[name]! : output).textKind;
+  return { format: output.reader, namedOutputs, misreaders, textKindOf };
 }
