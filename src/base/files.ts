@@ -39,8 +39,8 @@ export function removeTree(path: string | Buffer): void {
     try {
       if (!stats.isDirectory()) return unlinkSync(path);
       if ((stats.mode & 0o700) !== 0o700) chmodSync(path, 0o700);
-      // As bytes, since a name need not be UTF-8.
-      for (const name of readdirSync(path, "buffer"))
+      // As bytes, since a name need not be UTF-8. Another user's closed folder can go if it is empty.
+      for (const name of isPermitted(path, constants.R_OK) ? readdirSync(path, "buffer") : [])
         removeTree(Buffer.concat([Buffer.from(path), SLASH, name]));
       return rmdirSync(path);
     } catch (error) {
@@ -62,7 +62,7 @@ export function isFile(path: string): boolean {
 }
 
 /** `mode` is as for `accessSync`. */
-export function isPermitted(path: string, mode: number): boolean {
+export function isPermitted(path: string | Buffer, mode: number): boolean {
   try {
     accessSync(path, mode);
     return true;

@@ -53,7 +53,7 @@ export class Configuration {
   entries(isLater?: (reference: string) => boolean): [name: string, value: string][] {
     return this.names()
       .filter((name) => !isStoreCredential(name))
-      .map((name) => [name, this.expand(name, this.#values.get(name)!, isLater)]);
+      .map((name) => [name, this.expandForTasks(name, this.#values.get(name)!, isLater)]);
   }
 
   integer(name: string, fallback: number, least = 0, most = Infinity): number {
@@ -79,9 +79,15 @@ export class Configuration {
     return text === "true" || (text !== "false" && fallback);
   }
 
-  /** References for which `isLater` holds are left for whoever knows their values. */
-  expand(name: string, raw: string, isLater?: (reference: string) => boolean): string {
-    return expandReferences(name, raw, (reference) => this.#lookUp(reference), isLater);
+  expand(name: string, raw: string): string {
+    return expandReferences(name, raw, (reference) => this.#lookUp(reference));
+  }
+
+  /** For tasks and records. References to the credentials of stores stay as written, as do those that `isLater`. */
+  expandForTasks(name: string, raw: string, isLater?: (reference: string) => boolean): string {
+    const isKept = (reference: string): boolean =>
+      isStoreCredential(reference) || isLater?.(reference) === true;
+    return expandReferences(name, raw, (reference) => this.#lookUp(reference), isKept);
   }
 
   #invalid(name: string, wanted: string): HowdahError {

@@ -8,11 +8,11 @@ export function expandReferences(
   name: string,
   raw: string,
   lookUp: (reference: string) => string | undefined,
-  isLater: (reference: string) => boolean = () => false,
+  isKept: (reference: string) => boolean = () => false,
 ): string {
   let text = raw;
   for (let round = 0; round < MAX_EXPANSIONS; round++) {
-    const match = text.includes("${") && [...text.matchAll(REFERENCE)].find(([, each]) => !isLater(each!));
+    const match = text.includes("${") && [...text.matchAll(REFERENCE)].find(([, each]) => !isKept(each!));
     const value = match ? lookUp(match[1]!) : undefined;
     if (!match || value === undefined || value.includes(match[0])) return text;
     text = text.slice(0, match.index) + value + text.slice(match.index + match[0].length);

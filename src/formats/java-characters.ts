@@ -36,7 +36,8 @@ export function codeOf(token: string): number | undefined {
   if (rest === "") return CONTROLS[kind];
   if (kind === "0") return parseInt(rest, 8);
   if (kind === "c") return rest.charCodeAt(0) ^ 64;
-  return kind === "x" || kind === "u" ? parseInt(rest.replace("{", ""), 16) : undefined;
+  if (kind === "u") return (JSON.parse(`"${token}"`) as string).codePointAt(0);
+  return kind === "x" ? parseInt(rest.replace("{", ""), 16) : undefined;
 }
 
 /** What an escape such as `\s` or `\P{Alpha}` matches. A capital negates it. */

@@ -3,12 +3,14 @@ import { usageError } from "../base/errors.ts";
 import { toByteText } from "./byte-text.ts";
 import { type Range, codeOf, inBothCases, namedRanges } from "./java-characters.ts";
 
-const ESCAPE = String.raw`\\(?:[pP](?:\{[^}]+\}|\w)|0[0-3]?[0-7]{1,2}|x\{\p{AHex}+\}|x\p{AHex}{2}|u\p{AHex}{4}|c.|k<\w+>|[1-9]\d*|.)`;
+const SURROGATE_PAIR = String.raw`u[dD][89abAB]\p{AHex}{2}\\u[dD][c-fC-F]\p{AHex}{2}`;
+const ESCAPE = String.raw`\\(?:[pP](?:\{[^}]+\}|\w)|0[0-3]?[0-7]{1,2}|x\{\p{AHex}+\}|x\p{AHex}{2}|${SURROGATE_PAIR}|u\p{AHex}{4}|c.|k<\w+>|[1-9]\d*|.)`;
 const CLASS = String.raw`\[\^?\]?(?:${ESCAPE}|[^\]\\])*\]`;
 const OPERATOR = String.raw`\(\?(?:[:=!]|<[=!]|<\w+>)|\{\d+,?\d*\}|[()[{|*+?]`;
 const TOKEN = new RegExp(`(${CLASS})|(${OPERATOR})|${ESCAPE}|.`, "gsu");
 const MEMBER = new RegExp(`${ESCAPE}|&&|.`, "gsu");
 const QUOTATION = /\\Q(.*?)(?:\\E|$)|\\./gs;
+const PROPERTIES = new Set(["Alphabetic", "Letter", "Ideographic", "Lowercase", "Uppercase", "White_Space"]);
 
 const LINE_END = String.raw`\n\r\x85\u2028\u2029`;
 const OUTSIDE_CRLF = String.raw`(?!(?<=\r)\n)`;
@@ -110,9 +112,11 @@ function members(tokens: readonly string[], ignoresCase: boolean): string {
   return source;
 }
 
-/** One of Unicode's categories, as in `\pL`, `\p{Lu}` or `\p{IsLu}`. */
+/** One of Unicode's categories, properties or scripts, as in `\pL`, `\p{Lu}` or `\p{IsGreek}`. */
 function property(token: string, ignoresCase: boolean): string {
-  const [, kind, name] = /^\\([pP])\{?(?:Is)?([A-Z][a-z]?|Alphabetic|Letter)\}?$/.exec(token) ?? [];
-  if (!name) throw new Error(`${token} is not known`);
-  return `\\${kind}{${ignoresCase && /^L[ult]$/.test(name) ? "LC" : name}}`;
+  const [, kind, is, name = ""] = /^\\([pP])\{?(Is)?(\w+)\}?$/.exec(token) ?? [];
+  const isCategory = /^(?:[A-Z][a-z]?|LC)$/.test(name);
+  if (!isCategory && !is) throw new Error(`${token} is not known`);
+  if (ignoresCase && /^(?:L[ult]|(?:Lower|Upper)case)$/.test(name)) return `\\${kind}{LC}`;
+  return `\\${kind}{${isCategory || PROPERTIES.has(name) ? name : `Script=${name}`}}`;
 }

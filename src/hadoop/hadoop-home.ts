@@ -70,9 +70,14 @@ export function keptHadoopHome(mode: Mode | undefined): string | undefined {
     0x811c9dc5,
   );
   // Scripts rarely quote $HADOOP_HOME, and the data folder of macOS has a space in its path.
-  const root = /\s/.test(home) ? join(userHome(), ".cache/howdah") : home;
-  const folder = join(root, "hadoop-v2", `${mode ?? "tasks"}-${(hash >>> 0).toString(16)}`);
-  if (existsSync(folder)) return folder;
+  const roots = /\s/.test(home) ? [join(userHome(), ".cache/howdah"), home] : [home];
+  const name = `hadoop-v2/${mode ?? "tasks"}-${(hash >>> 0).toString(16)}`;
+  return roots
+    .map((root) => join(root, name))
+    .find((folder) => existsSync(folder) || tryToWrite(folder, mode, home));
+}
+
+function tryToWrite(folder: string, mode: Mode | undefined, home: string): boolean {
   let draft: string | undefined;
   try {
     makeFolders(dirname(folder), 0o700);
@@ -82,7 +87,7 @@ export function keptHadoopHome(mode: Mode | undefined): string | undefined {
   } catch {
     if (draft) removeTree(draft);
   }
-  return existsSync(folder) ? folder : undefined;
+  return existsSync(folder);
 }
 
 /** The variables that make scripts and clients find the stand-in, ahead of any real Hadoop. */

@@ -117,10 +117,19 @@ function listApplications(args: readonly string[]): void {
     ["-appTypes", []],
   ]);
   // A list that passed over a filter could be a list of jobs to kill.
-  for (let at = 0; at < args.length; at += 2) {
-    const [option, value] = [args[at]!.replace(/^--/, "-"), args[at + 1]];
-    if (!filters.has(option) || value === undefined) throw usageError(APPLICATION_USAGE);
-    filters.set(option, value.toUpperCase().match(/[^\s,]+/g) ?? []);
+  for (const group of args
+    .join(" ")
+    .split(/ (?=-)/)
+    .filter(Boolean)) {
+    const [option = "", ...values] = group
+      .replace(/^--/, "-")
+      .split(/[\s,]+/)
+      .filter(Boolean);
+    if (!filters.has(option) || values.length === 0) throw usageError(APPLICATION_USAGE);
+    filters.set(
+      option,
+      values.map((value) => value.toUpperCase()),
+    );
   }
   const [states, types] = [...filters.values()] as [string[], string[]];
   const found = (types.length === 0 || types.includes("MAPREDUCE") ? hadoopJobs() : [])

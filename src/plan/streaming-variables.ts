@@ -56,6 +56,9 @@ export function expandVariables(
   given: Readonly<Record<string, string>>,
 ): Record<string, string> {
   return Object.fromEntries(
-    Object.entries(given).map(([name, raw]) => [name, conf.expand(`-cmdenv ${name}`, raw, isTaskProperty)]),
+    Object.entries(given).map(([name, raw]) => [
+      name,
+      conf.expandForTasks(`-cmdenv ${name}`, raw, isTaskProperty),
+    ]),
   );
 }

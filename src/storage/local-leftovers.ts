@@ -40,11 +40,11 @@ const ownPrefix = (prefix: string): string => `${prefix}${processSpace()}-${proc
 /** Whether a folder of this name is the spills or the staged output of some run. */
 export const isOwnedName = (name: string): boolean => OWNED_NAME.test(name);
 
-/** Stricter, for leaving a folder out of a user's files, which may have a name such as `howdah-out-2025-report`. */
-export function isTemporary(name: string): boolean {
-  return (
-    isOwnedName(name) && (name.startsWith(".") || name.startsWith(`${SCRATCH_PREFIX}${processSpace()}-`))
-  );
+/** Whether a run on this machine is still writing a folder of this name, which is then none of the user's files. */
+export function isInUse(name: string): boolean {
+  if (!isOwnedName(name)) return false;
+  const [, owner, pid] = name.split("-");
+  return owner === processSpace() && isAlive(Number(pid));
 }
 
 /** Where the run's folder that holds `path` lies, and whether it is for spills. */

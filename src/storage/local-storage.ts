@@ -7,7 +7,7 @@ import { diskPath } from "./disk-paths.ts";
 import { LocalCommitter } from "./local-committer.ts";
 import { directSink } from "./local-direct-sink.ts";
 import { LocalFile } from "./local-file.ts";
-import { isTemporary } from "./local-leftovers.ts";
+import { isInUse } from "./local-leftovers.ts";
 import { checkLocalOutput } from "./local-output-check.ts";
 import { childOf, isLocal } from "./location.ts";
 import type { FileInfo, JobStorage, Location } from "./storage.ts";
@@ -47,7 +47,7 @@ export const localStorage: JobStorage = {
   async list(folder) {
     const path = diskPath(folder);
     return readdirSync(path)
-      .filter((name) => !isTemporary(name))
+      .filter((name) => !isInUse(name))
       .toSorted()
       .flatMap((name): FileInfo | [] => {
         const location = childOf(folder, name);

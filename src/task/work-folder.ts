@@ -14,7 +14,7 @@ import {
 import { dirname, join } from "node:path";
 import { usageError } from "../base/errors.ts";
 import { exists, makeFolders, removeTree } from "../base/files.ts";
-import { isTemporary } from "../storage/local-leftovers.ts";
+import { isInUse } from "../storage/local-leftovers.ts";
 import type { Location } from "../storage/storage.ts";
 
 export interface ShippedFile {
@@ -106,7 +106,7 @@ export class WorkFolder {
           "Remove the link, or ship the files one by one.",
         );
       this.#makeFolder(target);
-      for (const name of readdirSync(source).filter((each) => !isTemporary(each)))
+      for (const name of readdirSync(source).filter((each) => !isInUse(each)))
         this.#copy(join(source, name), join(target, name), [...above, real]);
     } else if (stats?.isFile() && !lstatSync(target, { throwIfNoEntry: false })) {
       this.#makeFolder(dirname(target));

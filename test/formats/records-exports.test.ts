@@ -25,6 +25,7 @@ test.each([
 test.each([
   ["psql's count", csv({ columns: { name: t.string } }), "name\nAnn\n(1 row)\n", "count of the rows"],
   ["pandas's margin", csv({ columns: { n: t.int } }), "city,n\nOslo,1\nAll,1\n", "might be a total"],
+  ["quotes below a plain header", tsv({ columns }), 'name\tcity\n"Ann"\tOslo\n"Bo"\tRome\n', "quotes: true"],
   ["R's quotes", tsv({ header: true }), '"s"\t"n"\n"Ann"\t1\n', "quotes: true"],
   [
     "R's quotes with no header",
@@ -34,6 +35,11 @@ test.each([
   ],
 ])("%s is not taken for data", async (_, format, content, told) => {
   expect(await fileReader().refusal(format, content)).toContain(told);
+});
+
+test("dashes that the job calls missing are a row", async () => {
+  const format = csv({ columns: { n: t.optional(t.int) }, missing: ["---"] });
+  expect(await fileReader().records(format, "n\n---\n1\n")).toEqual([{ n: undefined }, { n: 1 }]);
 });
 
 test("a database's escapes are undone", async () => {

@@ -81,6 +81,7 @@ test.each([
   ["\\[[^]]+\\]", "x [10/Oct] y]", ["[10/Oct]"]],
   ["[\\w-.]+\\Z", "a b-c.d", ["b-c.d"]],
   ["\\001|\\h", "a\x01\u00a0", ["\x01", "\u00a0"]],
+  ["[\\uD83D\\uDE00-\\uD83D\\uDE4F]|\\p{IsGreek}+|\\p{LC}", "😁 αβ a1", ["😁", "αβ", "a"]],
   ["(?i)café", "CAFé CAFÉ", ["CAFé"]],
   ["\\b\\w+\\b", "café au", ["au"]],
 ])("the Java pattern %s matches as in Java", (pattern, text, matches) => {

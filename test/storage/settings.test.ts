@@ -40,3 +40,11 @@ it("gives scripts the user's own secrets, but no store's", async () => {
   expect(box.read("out/part-00000")).toContain("my_api_token=mine");
   expect(box.read("out/part-00000")).not.toContain("hush-hush");
 });
+
+it("a store's secret reaches no task through a reference", async () => {
+  const box = sandbox({ in: "a\n" });
+  const reference = "${fs.s3a.secret.key}";
+  const settings = ["-D", "fs.s3a.secret.key=hush-hush", "-D", `k=${reference}`, "-cmdenv", `K=${reference}`];
+  await box.howdah("streaming", ...settings, "-input", "in", "-output", "out", "-mapper", "printenv k K");
+  expect(box.read("out/part-00000")).toBe(`${reference}\t\n`.repeat(2));
+});

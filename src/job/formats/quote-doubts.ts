@@ -1,8 +1,12 @@
 // Only the job can say whether a quote in a table is text or syntax. Until it does, some fields are errors.
 import { jobError } from "../../base/errors.ts";
+import type { FileInfo } from "../../storage/storage.ts";
 import { show } from "../types/type.ts";
+import type { Encoding } from "./encoding.ts";
+import type { Layout } from "./table-layout.ts";
+import { type TopRow, faultAtTop, readHead, topRows } from "./top-rows.ts";
 
-export const TSV_QUOTES_HINT =
+const TSV_QUOTES_HINT =
   "Use tsv({ quotes: true }) if a spreadsheet or a CSV library saved the file, or { quotes: false } to keep them.";
 
 /** Spreadsheets and CSV libraries put quotes around a TSV field that holds a quote, and some around a comma. */
@@ -30,4 +34,26 @@ export function checkSwallowsNoRow(fields: readonly string[], delimiter: string)
     `The quoted field ${show(field)} may be one field, or several rows in which a quote is text.`,
     "Use csv({ quotes: false }) if Hive or a database shell wrote the file, or { quotes: true } if a CSV library did.",
   );
+}
+
+/** R puts quotes around every string. `isText` tells the positions where JSON does not explain them. */
+export async function checkNoQuotedColumn(
+  file: FileInfo,
+  encoding: Encoding,
+  layout: Layout,
+  isText: (position: number) => boolean,
+): Promise<void> {
+  const head = await readHead(file, encoding);
+  if (!head?.includes('"')) return;
+  const rows: TopRow[] = [];
+  for await (const row of topRows(head, encoding, layout))
+    if (!("error" in row) && row.count > layout.topRows) rows.push(row);
+  const inQuotes = (text = ""): boolean => /^".*"$/.test(text);
+  const isQuotedAt = (at: number): boolean =>
+    isText(at) &&
+    (rows.length > 1 || inQuotes(layout.names[at])) &&
+    rows.every(({ cells }) => inQuotes(cells[at]));
+  if (!rows[0]?.cells.some((_, at) => isQuotedAt(at))) return;
+  const message = "A column has quotes in every row, which may or may not be part of its fields.";
+  throw faultAtTop(file, rows[0].line, message, TSV_QUOTES_HINT);
 }

@@ -6,9 +6,10 @@ import type { Encoding } from "./encoding.ts";
 import type { InputFile, InputFormat, RecordSplit } from "./format.ts";
 import { textStarts } from "./lines.ts";
 import { PIECE_BYTES, readPieces } from "./pieces.ts";
+import { checkNoQuotedColumn } from "./quote-doubts.ts";
 import { isCompressed, splitsAt } from "./splits.ts";
 import { type Layout, findLayout } from "./table-layout.ts";
-import { type FileLayout, type Table, rowParser } from "./table-rows.ts";
+import { type FileLayout, type Table, rowParser, textPositions } from "./table-rows.ts";
 import { SKIP, readText } from "./text-cursor.ts";
 import { checkTop } from "./top-doubts.ts";
 import { framingOf } from "./top-rows.ts";
@@ -46,13 +47,11 @@ async function cutTable(table: Table, file: InputFile, splitBytes: number): Prom
   if (file.bytes === 0) return [];
   if (!table.isOwn && !(table.hasHeader && table.columns)) {
     const { doubtsComma, hasHeader: skipsHeader } = table;
-    const types = Object.values(table.columns ?? {});
-    const doubtsQuotesAt = (at: number): boolean =>
-      table.doubtsQuotes && !dialects[0].isQuoted && types[at]?.shape.kind !== "json";
-    await checkTop(file, { encoding, dialect: dialects[0], doubtsComma, doubtsQuotesAt, skipsHeader });
+    await checkTop(file, { encoding, dialect: dialects[0], doubtsComma, skipsHeader });
   }
+  const mayHaveRule = !table.isOwn && !file.writtenAs && !table.missing?.some((text) => text.includes("---"));
   const layout = table.hasHeader
-    ? await findLayout(file, encoding, dialects, names, !table.isOwn && !file.writtenAs)
+    ? await findLayout(file, encoding, dialects, names, mayHaveRule)
     : {
         ...dialects[0],
         topRows: 0,
@@ -62,6 +61,10 @@ async function cutTable(table: Table, file: InputFile, splitBytes: number): Prom
         headerOffset: 0,
       };
   if (!layout) return [];
+  if (table.doubtsQuotes && !table.isOwn && !layout.isQuoted) {
+    const positions = table.columns && textPositions(table, layout);
+    await checkNoQuotedColumn(file, encoding, layout, (at) => positions?.includes(at) ?? true);
+  }
   const starts = layout.isQuoted
     ? await scannedStarts(file, splitBytes, encoding, layout)
     : await textStarts(file, splitBytes, encoding, undefined, layout.headerOffset);

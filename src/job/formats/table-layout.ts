@@ -123,8 +123,9 @@ export async function findLayout(
 async function ruleBelow(header: TopRow, rows: TopRows): Promise<TopRow | undefined> {
   for await (const row of rows) {
     if ("error" in row || row.count <= header.count) continue;
-    const isRule =
-      row.cells.every((cell) => /^[\s:-]*$/.test(cell)) && row.cells.some((cell) => cell.includes("---"));
+    const underlines = (name: string, at: number): boolean =>
+      name.trim() === "" || /^\s*:?-+:?\s*$/.test(row.cells[at] ?? "");
+    const isRule = header.cells.every(underlines) && row.cells.some((cell) => cell.includes("---"));
     return isRule ? row : undefined;
   }
   return undefined;

@@ -39,6 +39,12 @@ export interface Table extends Spelling {
   readonly isOwn: boolean;
 }
 
+/** Those of the job's columns in which JSON does not explain a quote. */
+export function textPositions({ columns = {} }: Table, { positions }: Layout): number[] {
+  const types = Object.values(columns);
+  return positions.filter((_, at) => types[at]!.shape.kind !== "json");
+}
+
 export function rowParser(table: Table, layout: FileLayout): (text: string) => unknown {
   const { delimiter, isQuoted, isPadded, names } = layout;
   const style = { delimiter, isPadded, formulaGuard: table.formulaGuard };
@@ -52,9 +58,9 @@ export function rowParser(table: Table, layout: FileLayout): (text: string) => u
   const parsers = types.map((type) => fieldParser(type, spelling, doubtsPoint));
   const toRecord = fieldsToRecord(table, layout, parsers);
   const looseNames = names.map(looseName);
-  const textPositions = layout.positions.filter((_, at) => types[at]!.shape.kind !== "json");
+  const positions = textPositions(table, layout);
   const textFields = (fields: string[]): string[] =>
-    table.columns ? textPositions.map((at) => fields[at] ?? "") : fields;
+    table.columns ? positions.map((at) => fields[at] ?? "") : fields;
   const oddStart = oddRowStart(layout);
   const isHeader = (fields: string[]): boolean =>
     fields.length === names.length && fields.every((field, at) => looseName(field) === looseNames[at]);
@@ -80,7 +86,7 @@ export function rowParser(table: Table, layout: FileLayout): (text: string) => u
     if (!isQuoted && table.doubtsQuotes && text.includes('"'))
       checkUnquoted(textFields(fields), names.length <= 1);
     const isOdd = oddStart.test(text.trimStart());
-    if (isOdd && isReordered(fields)) {
+    if (isOdd && !isFromStep && isReordered(fields)) {
       throw jobError(
         "This row holds the names of the columns in another order, so the rows below it may have that order too.",
         table.hasHeader ? "Give the joined files as separate inputs." : NO_HEADER_HINT,
@@ -107,7 +113,7 @@ export function rowParser(table: Table, layout: FileLayout): (text: string) => u
         "If it is data, declare that column too.",
       );
     }
-    if (names.length > 1 && isOdd && isHeader(fields)) {
+    if (names.length > 1 && isOdd && !(isFromStep && table.hasHeader) && isHeader(fields)) {
       throw jobError(
         "This row holds the names of the columns, and might be a header or data.",
         table.hasHeader ? "Remove the row, or give the joined files as separate inputs." : NO_HEADER_HINT,

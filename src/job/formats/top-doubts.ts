@@ -2,7 +2,6 @@
 import type { FileInfo } from "../../storage/storage.ts";
 import { show } from "../types/type.ts";
 import type { Encoding } from "./encoding.ts";
-import { TSV_QUOTES_HINT } from "./quote-doubts.ts";
 import { type Dialect, type TopRow, faultAtTop, filled, readHead, topRows } from "./top-rows.ts";
 
 const OTHER_DELIMITERS = [";", "\t"];
@@ -13,17 +12,15 @@ export interface Doubts {
   readonly dialect: Dialect;
   /** Commas were not asked for, only assumed. */
   readonly doubtsComma: boolean;
-  /** Nothing says whether quotes around the field at a position are part of it. */
-  readonly doubtsQuotesAt: (position: number) => boolean;
   readonly skipsHeader: boolean;
 }
 
 /** Throws if the top of a file reads as well in another way than the job would take it. */
 export async function checkTop(
   file: FileInfo,
-  { encoding, dialect, doubtsComma, doubtsQuotesAt, skipsHeader }: Doubts,
+  { encoding, dialect, doubtsComma, skipsHeader }: Doubts,
 ): Promise<void> {
-  if (!doubtsComma && !skipsHeader && dialect.isQuoted) return;
+  if (!doubtsComma && !skipsHeader) return;
   const head = await readHead(file, encoding);
   if (!head) return;
   const rowsIn = async (each: Dialect): Promise<TopRow[]> => {
@@ -42,22 +39,8 @@ export async function checkTop(
       `Say which: csv({ delimiter: ${JSON.stringify(delimiter)} }) or csv({ delimiter: "," }).`,
     );
   }
-  const rows = skipsHeader || head.includes('"') ? await rowsIn(dialect) : [];
-  const [first, second] = rows;
-  const isQuotedAt = (at: number): boolean =>
-    doubtsQuotesAt(at) && rows.every(({ cells }) => /^".*"$/.test(cells[at] ?? ""));
-  if (first && second && first.cells.some((_, at) => isQuotedAt(at))) {
-    const message = "A column has quotes in every row, which may or may not be part of its fields.";
-    throw faultAtTop(file, first.line, message, TSV_QUOTES_HINT);
-  }
-  if (
-    skipsHeader &&
-    first &&
-    second &&
-    filled(first.cells) === 1 &&
-    first.cells[0]!.trim() &&
-    filled(second.cells) > 1
-  ) {
+  const [first, second] = skipsHeader ? await rowsIn(dialect) : [];
+  if (first && second && filled(first.cells) === 1 && first.cells[0]!.trim() && filled(second.cells) > 1) {
     throw faultAtTop(
       file,
       first.line,
