@@ -157,8 +157,14 @@ export function toStreamingRequest(
     jars: (options.has("-libjars") ? options.all("-libjars") : [conf.get("tmpjars") ?? ""])
       .flatMap((list) => list.split(","))
       .filter(Boolean),
-    commandEnvironment: Object.fromEntries(pairsOf(options, "-cmdenv", warn)),
+    commandEnvironment: Object.fromEntries(pairsOf(options, "-cmdenv", warn).flatMap(variablesIn)),
   };
+}
+
+/** Hadoop cuts at every space, so `A=1 B=2` sets two. Any other value keeps its spaces here. */
+function variablesIn([name, value]: [string, string]): string[][] {
+  const isList = /^[^ =]*(?: +[A-Z_][A-Z\d_]*=[^ ]*)+$/.test(value);
+  return isList ? `${name}=${value}`.split(/ +/).map((pair) => pair.split(/=(.*)/s, 2)) : [[name, value]];
 }
 
 /** A plain path is on the disk, except in the cache's options and properties, which name the default file system. */

@@ -36,7 +36,7 @@ export async function planShipping(request: ShippingRequest): Promise<ShippedFil
   for (const [at, entry] of [...files, ...archives].entries()) {
     const { info, name } = await locate(entry);
     const earlier = origins.get(name);
-    if (earlier === info.location) continue;
+    if (earlier === info.location || (earlier && (await areBothEmpty(earlier, info)))) continue;
     if (earlier !== undefined) {
       throw usageError(
         `Both ${displayed(earlier)} and ${displayed(info.location)} would be shipped as ${name}.`,
@@ -71,6 +71,13 @@ export async function planShipping(request: ShippingRequest): Promise<ShippedFil
           "Rename one: -files PATH#NAME",
         );
   return shipped;
+}
+
+/** As the `__init__.py` of two packages are. */
+async function areBothEmpty(location: Location, other: FileInfo): Promise<boolean> {
+  return [await storageOf(location).stat(location), other].every(
+    (info) => info?.kind === "file" && info.bytes === 0,
+  );
 }
 
 export function originsOf(shipped: readonly ShippedFile[]): Location[] {

@@ -52,6 +52,9 @@ export interface PlannedKeys extends Pick<ShuffleSpec, "partitioner" | "order"> 
 /** How a Streaming job's keys are partitioned and ordered. */
 export async function planKeys(settings: KeySettings): Promise<PlannedKeys> {
   const { conf, type, keysAreOffsets, warn } = settings;
+  const reducers = reducerCount(conf);
+  // Drivers share options between steps, and a job with no reducers reads none of these.
+  if (reducers === 0) return { partitioner: { kind: "key-bytes" } };
   const grouper = GROUPERS.find((name) => conf.get(name) !== undefined);
   if (grouper) {
     throw new NeedsJava(
@@ -68,7 +71,6 @@ export async function planKeys(settings: KeySettings): Promise<PlannedKeys> {
     );
 
   const { order, keyPrefix } = planOrder(settings);
-  const reducers = reducerCount(conf);
   const refuse = (needs: string): Error =>
     usageError(
       `${name} needs ${needs}, and this job's keys are ${type}.`,
@@ -78,7 +80,7 @@ export async function planKeys(settings: KeySettings): Promise<PlannedKeys> {
     partitioner: { kind: "given" },
     keyPrefix: { type, descending: false, ...keyPrefix, partition: { of: reducers, range } },
   });
-  if (reducers <= 1 && name !== "KeyFieldBasedPartitioner")
+  if (reducers === 1 && name !== "KeyFieldBasedPartitioner")
     return { partitioner: { kind: "key-bytes" }, order, keyPrefix };
   switch (name) {
     case "HashPartitioner":
@@ -120,7 +122,7 @@ function planOrder(settings: KeySettings): Omit<PlannedKeys, "partitioner"> {
   const name = given === undefined ? undefined : stockClass(COMPARATOR, given, COMPARATORS);
   const compared =
     name === "KeyFieldBasedComparator" ? (isBistreamed(settings) ? type : "Text") : name?.split("$")[0];
-  if (compared && compared !== type && reducerCount(conf) > 0) {
+  if (compared && compared !== type) {
     throw usageError(
       `${name} compares ${compared} keys, and this job's keys are ${type}.`,
       "To choose an order, have a mapper print the keys as text, and use KeyFieldBasedComparator with -k, -n or -r.",

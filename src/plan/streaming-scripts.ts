@@ -134,7 +134,7 @@ export class StepPlanner {
     const [map, reduce] = [keyRule(conf, "map"), keyRule(conf, "reduce")];
     if (map.separator !== reduce.separator || map.keyFields === reduce.keyFields) return reduce;
     warn(
-      `The combiner's keys keep the mapper's ${map.keyFields} fields. Hadoop would cut them at ${reduce.keyFields}, and give a wrong result.`,
+      `The combiner's keys keep the mapper's ${map.keyFields} fields. Hadoop would cut them at ${reduce.keyFields}, which can give a wrong result.`,
     );
     return map;
   }

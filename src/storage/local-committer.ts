@@ -116,6 +116,7 @@ export class LocalCommitter implements Committer {
 
   async #publish(): Promise<void> {
     // Checked again, because a long job leaves time for someone else to use the name.
+    if (!this.#request.overwrite && outputTarget(this.#request).exists) throw this.#lostRace();
     const { path, exists, anchor } = checkLocalOutput(this.#request);
     const changed = [anchor];
     for (let folder = dirname(path); folder !== anchor; folder = dirname(folder)) changed.push(folder);
@@ -140,7 +141,10 @@ export class LocalCommitter implements Committer {
 
   #lostRace(): Error {
     unfailing(() => restoreReplaced(this.#staging));
-    return jobError(`Another job wrote ${displayed(this.#request.location)} first.`, CHOOSE_ANOTHER);
+    return jobError(
+      `Another job wrote ${displayed(this.#request.location)} first, or a task made it.`,
+      `${CHOOSE_ANOTHER} A script's own files belong in $mapreduce_task_output_dir.`,
+    );
   }
 
   #undo(path: string, isPublished: boolean, cause: unknown): void {

@@ -8,8 +8,12 @@ import { describeAlternatives } from "./installed.ts";
 import type { Role } from "./spec.ts";
 
 const HEAD_BYTES = 1024;
+/** Reaches past a licence. */
+const SCRIPT_BYTES = 16 * HEAD_BYTES;
 const SHEBANG = /^(\uFEFF)?#![ \t]*(\S+)[ \t]*([^\r\n]*?)[ \t]*(\r)?(?:\n|$)/;
 const PYTHON_IMPORT = /^(import \w|from [\w.]+ import )/m;
+const EMBEDS_PYTHON = /^[^#\n]*\bpython[\d.]* +(-|<<)/m;
+const CRLF_AFTER_CODE = /^(?![ \t]*#)[^\n]*\r\n/m;
 
 export type Argv = readonly [string, ...string[]];
 
@@ -41,7 +45,7 @@ export function launchWords({ path, source, isShipped }: Executable, settings: C
 
   if (interpreter === undefined) {
     const isText = head !== undefined && !head.includes("\0");
-    if (isText && (source.endsWith(".py") || PYTHON_IMPORT.test(head))) {
+    if (isText && (source.endsWith(".py") || (PYTHON_IMPORT.test(head) && !EMBEDS_PYTHON.test(head)))) {
       throw usageError(
         `${subject} is Python with no #! line, so it would be run as a shell script.`,
         `Start it with #!/usr/bin/env python3, or write ${runWith("python3")}.`,
@@ -63,8 +67,10 @@ export function launchWords({ path, source, isShipped }: Executable, settings: C
   }
   if (cr && isShell(wanted)) throw windowsLineEnds(role, path);
   if (isRunnable && !cr && !bom) return [path];
+  // An option may swallow the CR, and a script that starts with a mark goes to the shell.
+  const odds = (cr ? argument.startsWith("-") : isShell(wanted)) ? "may" : "would";
   const flaw = cr ? "a carriage return after" : "a byte order mark before";
-  warn(cr || bom ? `${subject} has ${flaw} its #! line. It is ignored here; Hadoop would fail.` : noRunBit);
+  warn(cr || bom ? `${subject} has ${flaw} its #! line. It is ignored here; Hadoop ${odds} fail.` : noRunBit);
   return argument ? [interpreter, argument, path] : [interpreter, path];
 }
 
@@ -74,7 +80,8 @@ export function isShell(program: string): boolean {
 
 /** Refuses `sh SCRIPT` where the script has Windows line ends, whose CRs would become part of its words. */
 export function checkShellScript(role: Role, script: Executable): void {
-  if (/^[^\n]*\r\n/.test(readHead(script.source, HEAD_BYTES) ?? "")) throw windowsLineEnds(role, script.path);
+  const head = readHead(script.source, SCRIPT_BYTES) ?? "";
+  if (/^[^\n]*\r\n/.test(head) && CRLF_AFTER_CODE.test(head)) throw windowsLineEnds(role, script.path);
 }
 
 function windowsLineEnds(role: Role, path: string): Error {
