@@ -3,6 +3,7 @@ import { type Failure, toFailure } from "../base/errors.ts";
 import { exitNow } from "../base/exit.ts";
 import { STOP_SIGNALS, abandonRequestsAt } from "../base/signals.ts";
 import type { OptionTable, Options } from "../hadoop/options.ts";
+import type { Secrets } from "../history/secrets.ts";
 import { secretsOf } from "../history/setup.ts";
 import { withDiagnosis } from "../plan/diagnosis.ts";
 import type { JobEvent, JobResult, Runner } from "../plan/events.ts";
@@ -106,8 +107,9 @@ export async function runJobCommand(
       if (step === undefined) mainPlan = plan;
       const record = recorder?.follow(plan, step);
       const show = isQuiet ? undefined : await voice.follow(plan, output, step);
+      let secrets: Secrets | undefined;
       const tell = (told: JobEvent): void => {
-        const event = told.kind === "warning" ? secretsOf([plan]).mask(told) : told;
+        const event = told.kind === "warning" ? (secrets ??= secretsOf([plan])).mask(told) : told;
         if (event.kind === "warning" && !isNews(event.text)) return;
         record?.(event);
         onEvent?.(event);

@@ -2,6 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import { existsSync, readFileSync } from "node:fs";
 import { unfailing, usageError } from "../base/errors.ts";
+import { secretsOf } from "../history/setup.ts";
 
 const REPLACEMENT = "\uFFFD";
 
@@ -26,8 +27,9 @@ export function checkSurroundings(): void {
     );
   const [word] = findReplaced(process.argv, "cmdline");
   if (word !== undefined) {
+    const { shown } = secretsOf([]).mask({ shown: word });
     throw usageError(
-      `The argument ${word} is not UTF-8. Rename it, if it is a file.`,
+      `The argument ${shown} is not UTF-8. Rename it, if it is a file.`,
       String.raw`In a command, spell such a byte as an escape, as in awk -F '\376', or put it in a script.`,
     );
   }

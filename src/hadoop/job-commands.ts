@@ -111,27 +111,23 @@ function asApplication(job: JobRecord): Record<string, string> {
   };
 }
 
-function listApplications(args: readonly string[]): void {
-  const filters = new Map([
-    ["-appStates", ["SUBMITTED", "ACCEPTED", "RUNNING"]],
-    ["-appTypes", []],
-  ]);
-  // A list that passed over a filter could be a list of jobs to kill.
-  for (const group of args
-    .join(" ")
-    .split(/ (?=-)/)
-    .filter(Boolean)) {
-    const [option = "", ...values] = group
-      .replace(/^--/, "-")
-      .split(/[\s,]+/)
-      .filter(Boolean);
-    if (!filters.has(option) || values.length === 0) throw usageError(APPLICATION_USAGE);
-    filters.set(
-      option,
-      values.map((value) => value.toUpperCase()),
-    );
+/** A list that passed over a filter could be a list of jobs to kill, so an unknown one is refused. */
+function filtersIn(args: readonly string[]): Map<string, string[]> {
+  const filters = new Map<string, string[]>();
+  let values: string[] | undefined;
+  for (const word of args) {
+    const [, name] = /^--?app(States|Types)$/.exec(word) ?? [];
+    if (name) filters.set(name, (values = []));
+    else if (values && !word.startsWith("-")) values.push(...(word.toUpperCase().match(/[^\s,]+/g) ?? []));
+    else throw usageError(APPLICATION_USAGE);
   }
-  const [states, types] = [...filters.values()] as [string[], string[]];
+  return filters;
+}
+
+function listApplications(args: readonly string[]): void {
+  const filters = filtersIn(args);
+  const states = filters.get("States") ?? ["SUBMITTED", "ACCEPTED", "RUNNING"];
+  const types = filters.get("Types") ?? [];
   const found = (types.length === 0 || types.includes("MAPREDUCE") ? hadoopJobs() : [])
     .map(asApplication)
     .filter(({ State }) => states.includes("ALL") || states.includes(State!));

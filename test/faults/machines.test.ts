@@ -94,6 +94,11 @@ describe.runIf(works(CONTAINER))("in a container", () => {
 
 test.runIf(process.platform === "linux").each([
   ["a command", `${JOB} -mapper "awk -F$ODD {print}"`, /argument awk -F.* is not UTF-8/],
+  [
+    "a secret",
+    `${JOB} -mapper cat -cmdenv DB_PASSWORD=hunter$ODD`,
+    /argument DB_PASSWORD=<hidden:\w+> is not/,
+  ],
   ["the working folder", `mkdir $ODD; cd $ODD; ${JOB} -input ../in -mapper cat`, /working folder.*not UTF-8/],
   [
     "a shipped name",
