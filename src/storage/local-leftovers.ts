@@ -98,6 +98,8 @@ export function ownScratchFolders(root: string): string[] {
 
 /** Undoes the overwrites that killed runs left half done in a folder, and removes what they had staged. */
 export function clearStaging(parent: string): void {
+  // The steps of a flow stage side by side, hundreds at a time, and go with their run's folder.
+  if (parent.split("/").some((name) => madeHere.has(name))) return;
   for (const { path, isAbandoned } of ownedFolders(parent, STAGING_PREFIX)) {
     unfailing(() => {
       const replaced = lstatSync(join(path, REPLACED), { throwIfNoEntry: false });

@@ -42,6 +42,12 @@ test("dashes that the job calls missing are a row", async () => {
   expect(await fileReader().records(format, "n\n---\n1\n")).toEqual([{ n: undefined }, { n: 1 }]);
 });
 
+test("a long cell keeps each of its quotes", async () => {
+  const text = Array.from({ length: 40_000 }, (_, at) => `x${'"'.repeat(at % 4)}`).join("");
+  const content = `name,city\n"${text.replaceAll('"', '""')}",Oslo\n`;
+  expect(await fileReader().records(csv({ columns }), content)).toEqual([{ name: text, city: "Oslo" }]);
+});
+
 test("a database's escapes are undone", async () => {
   const format = tsv({
     columns: { id: t.int, note: t.optional(t.string) },

@@ -49,7 +49,7 @@ export class SequenceWriter implements AsyncDisposable {
     if (!this.#escape) this.#addHeader(key, value);
     if (this.#format.compression?.type === "block") this.#addToBlock(key, value);
     else this.#addRecord(key, this.#codec?.compress(bytesOf(value)).toString("latin1") ?? value);
-    return this.#out.position < FLUSH_BYTES;
+    return this.#out.position < Math.min(FLUSH_BYTES, this.#blockBytes);
   }
 
   /** Passes on what is ready. When it is called makes no difference to the file. */

@@ -7,6 +7,8 @@ import type { RowStyle } from "./row-writer.ts";
 
 const QUOTE = 34;
 const SPACE = 32;
+const LONG_FIELD = 65_536;
+const STRETCH = /(?:""|[^]){1,4096}/g;
 const QUOTE_OR_LINE_END = /["\r\n]/g;
 const QUOTE_HINT = 'A quoted field ends with ", and a quote within it is written twice: "5"" disk".';
 const FORMULA = /^['\s]*[=+\-@]|^'*[\t\r]/;
@@ -22,6 +24,12 @@ export class BrokenQuote extends HowdahError {
 /** Whether a spreadsheet would run the text, or would once an apostrophe was taken from it. */
 function needsGuard(text: string): boolean {
   return FORMULA.test(text) && !HARMLESS.test(text);
+}
+
+/** A long field goes by stretches, since V8 takes 25 times its size to replace millions of quotes at once. */
+function replaceQuotes(text: string, from: string, to: string): string {
+  if (text.length < LONG_FIELD) return text.replaceAll(from, to);
+  return text.replace(STRETCH, (stretch) => stretch.split(from).join(to));
 }
 
 /** -1 if there is none. */
@@ -117,7 +125,7 @@ export function csvFields(row: string, { delimiter, formulaGuard, isPadded }: Cs
       throw new BrokenQuote(`Field ${fields.length + 1} goes on after its closing quote.`);
     }
     let field = row.slice(opening + 1, closing);
-    if (field.includes('"')) field = field.replaceAll('""', '"');
+    if (field.includes('"')) field = replaceQuotes(field, '""', '"');
     fields.push(formulaGuard && field.startsWith("'") && needsGuard(field.slice(1)) ? field.slice(1) : field);
   }
   return fields;
@@ -136,7 +144,7 @@ export function csvRows({ delimiter, formulaGuard }: CsvStyle): RowStyle {
     protect(text, isNumber) {
       wellFormed(text);
       const guard = formulaGuard && !isNumber && needsGuard(text) ? "'" : "";
-      return guard || needsQuotes.test(text) ? `"${guard}${text.replaceAll('"', '""')}"` : text;
+      return guard || needsQuotes.test(text) ? `"${guard}${replaceQuotes(text, '"', '""')}"` : text;
     },
   };
 }

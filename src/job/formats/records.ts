@@ -13,6 +13,7 @@ import { type Type, isType, show } from "../types/type.ts";
 import type { Cursor, InputFormat, OutputFormat, RecordSplit, RowWriter } from "./format.ts";
 import { COMPRESS_RULE, type CompressOptions, checkOptions, extensionOf } from "./options.ts";
 import { openDecoded, splitsAt, startsAtLandmarks } from "./splits.ts";
+import { nextBlockBytes } from "./writers.ts";
 
 const MAGIC = Buffer.from("\x89Howdah\n", "latin1");
 const VERSION = 1;
@@ -57,7 +58,7 @@ export function records<T>(type: Type<T>, options: CompressOptions = {}): Record
     reader,
     isForTypedJobsOnly: true,
     codec: extensionOf(options),
-    start: (append) => blockWriter(type, append),
+    start: (append, context) => blockWriter(type, append, nextBlockBytes(context, BLOCK_BYTES)),
   };
 }
 
@@ -164,8 +165,12 @@ function blockCursor<T>(content: Buffer, contentOffset: number, type: Type<T>): 
   return cursor;
 }
 
-function blockWriter<T>(type: Type<T>, append: (data: Uint8Array) => void): RowWriter<[value: T]> {
-  const out = new ByteWriter(4 * KIB);
+function blockWriter<T>(
+  type: Type<T>,
+  append: (data: Uint8Array) => void,
+  blockBytes: number,
+): RowWriter<[value: T]> {
+  const out = new ByteWriter();
   out.position = FRAME_BYTES;
   const top = header(type);
   append(top);
@@ -215,7 +220,7 @@ function blockWriter<T>(type: Type<T>, append: (data: Uint8Array) => void): RowW
 
   function write(value: T): void {
     add(value);
-    if (out.position >= BLOCK_BYTES) closeBlock();
+    if (out.position >= blockBytes) closeBlock();
   }
 
   return {
@@ -227,7 +232,7 @@ function blockWriter<T>(type: Type<T>, append: (data: Uint8Array) => void): RowW
       out.position = start;
       hold(() => {
         out.append(bytes);
-        if (out.position >= BLOCK_BYTES) closeBlock();
+        if (out.position >= blockBytes) closeBlock();
       });
     },
     rowOf: ({ key, value }) => [[key, value]],

@@ -1,6 +1,6 @@
 import { usageError } from "../../base/errors.ts";
 import type { Type } from "../types/type.ts";
-import type { InputFormat, OutputFormat, RowWriter } from "./format.ts";
+import type { InputFormat, OutputFormat } from "./format.ts";
 import { COMPRESS_RULE, type Compression, checkOptions } from "./options.ts";
 
 const CLASSES = [
@@ -73,16 +73,16 @@ export function sequenceFile<K, V>(options: SequenceFileOptions<K, V>): Sequence
       yield* (await import("./sequence-input.ts")).readSequence(source, split, options);
     },
   };
-  let start: ((append: (data: Uint8Array) => void) => RowWriter<[K, V]>) | undefined;
+  let start: OutputFormat<[K, V]>["start"] | undefined;
   return {
     ...reader,
     reader,
     async prepare() {
       start ??= await (await import("./sequence-output.ts")).sequenceStarter(options);
     },
-    start(append) {
+    start(append, context) {
       if (!start) throw new Error("A SequenceFile was started before its format was prepared.");
-      return start(append);
+      return start(append, context);
     },
   };
 }

@@ -7,12 +7,12 @@ import { SequenceWriter } from "../../formats/sequence-file/writer.ts";
 import { WRITABLES } from "../../formats/writables/writables.ts";
 import type { Type } from "../types/type.ts";
 import { fieldText, unwritable } from "./field-text.ts";
-import type { RowWriter } from "./format.ts";
+import type { OutputFormat } from "./format.ts";
 import { extensionOf } from "./options.ts";
 import type { SequenceFileOptions, WritableClass } from "./sequence-file.ts";
 import { storedType } from "./sequence-input.ts";
 import { typedField } from "./typed-field.ts";
-import { encodingRows } from "./writers.ts";
+import { encodingRows, nextBlockBytes } from "./writers.ts";
 
 /** The default of io.seqfile.compress.blocksize. */
 const BLOCK_BYTES = 1_000_000;
@@ -36,7 +36,7 @@ const CLASSES: Readonly<Record<string, readonly WritableClass[]>> = {
 
 export async function sequenceStarter<K, V>(
   options: SequenceFileOptions<K, V>,
-): Promise<(append: (data: Uint8Array) => void) => RowWriter<[K, V]>> {
+): Promise<OutputFormat<[K, V]>["start"]> {
   const keys = encoder(options.key, options.keyClass, "key");
   const values = encoder(options.value, options.valueClass, "value");
   const codecEntry = codecOf(extensionOf(options) ?? "");
@@ -47,7 +47,7 @@ export async function sequenceStarter<K, V>(
   };
   const codec = await loadCodec(format);
 
-  return (append) => {
+  return (append, context) => {
     // The writer hands over its bytes before it first waits. They are appended outside its promise, so
     // that a failure is thrown from `write`.
     const ready: Uint8Array[] = [];
@@ -57,7 +57,7 @@ export async function sequenceStarter<K, V>(
       async [Symbol.asyncDispose]() {},
     };
     const drain = (): void => ready.splice(0).forEach((bytes) => append(bytes));
-    const writer = new SequenceWriter(sink, format, codec, BLOCK_BYTES);
+    const writer = new SequenceWriter(sink, format, codec, nextBlockBytes(context, BLOCK_BYTES));
     const put = ([key, value]: readonly [ByteText, ByteText]): void => {
       if (writer.append(key, value)) return;
       void writer.flush();

@@ -258,17 +258,17 @@ export class Steps {
 }
 
 async function patternsOf(input: StepInput<unknown>, reader: StepReader): Promise<string[]> {
-  const patterns: string[] = [];
+  const patterns: (string | string[])[] = [];
   for (const each of [input].flat()) {
     if (typeof each === "string") patterns.push(each);
-    else if (each instanceof StepOutput) patterns.push(...(await literalParts(each, reader)));
+    else if (each instanceof StepOutput) patterns.push(await literalParts(each, reader));
     else
       throw usageError(
         `A step's input is ${show(each)}, but must be a path or an earlier step's output.`,
         "Await the earlier step.",
       );
   }
-  return patterns;
+  return patterns.flat();
 }
 
 /** A step with no input leaves no parts, and then its bare folder stands for nothing to read. */
