@@ -100,7 +100,7 @@ async function locate(entry: string): Promise<{ info: FileInfo; name: string }> 
       isLocal(location) ? await hintForMissing(path) : "Put it there first, with hadoop fs -put.",
     );
   }
-  await storageOf(location).checkReadable(location);
+  if (info.kind === "file" || isLocal(location)) await storageOf(location).checkReadable(location);
   const name = normalize(alias ?? nameOf(location)).replace(/(?<=.)\/$/, "");
   if (/^(\/|\.\.?(\/|$))/.test(name)) {
     throw usageError(

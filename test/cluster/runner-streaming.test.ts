@@ -10,7 +10,7 @@ import {
   readTree,
   startOnHadoop,
 } from "./runner-support.ts";
-import { application, has, hdfsFolder } from "./support.ts";
+import { application, has, hdfsFolder, webhdfs } from "./support.ts";
 
 const numbers = (count: number) => Array.from({ length: count }, (_, n) => `${n}\n`).join("");
 const words = (text: string) => text.split(" ");
@@ -89,6 +89,20 @@ print(os.environ["GREETING"], open("data/word").read() + os.environ["own_note"] 
     expect(box.exists("out")).toBe(false);
   });
 
+  test("a job that is stopped before it has started leaves none of its files on the cluster", async () => {
+    const job = startOnHadoop(sandbox({ in: "a\n" }), [
+      ...words("streaming -input in -output out -mapper"),
+      "sleep 100",
+    ]);
+    await expect.poll(() => job.output.stderr, { timeout: 120_000 }).toMatch(/application_\d+_\d+/);
+    job.child.kill("SIGINT");
+    const { status, stderr } = await job.done;
+    const folder = `/tmp/hadoop-yarn/staging/root/.staging`;
+    const listing = await webhdfs("GET", folder, "op=LISTSTATUS");
+    expect([status, listing.status]).toEqual([130, 200]);
+    expect(await listing.text()).not.toContain(applicationIds(stderr)[0].replace("application", "job"));
+  });
+
   test("a job that the cluster refuses says why", async () => {
     const args = words("streaming -input in -output out -mapper cat --queue missing");
     const { status, stderr } = await startOnHadoop(sandbox({ in: "a\n" }), args).done;
@@ -99,6 +113,12 @@ print(os.environ["GREETING"], open("data/word").read() + os.environ["own_note"] 
 
 describe.runIf(has("hdfs"))("Streaming jobs on Hadoop's local runner", () => {
   test.each([
+    [
+      "variables with references, and a PATH of the job's own",
+      words(
+        "-D own.rate=5 -cmdenv V=${own.rate}/${mapred.task.partition}/${none} -cmdenv PATH=/none -reducer NONE",
+      ).concat("-mapper", "/usr/bin/printenv V"),
+    ],
     [
       "a mapper that leaves input unread, cut by size",
       ["-mapper", "head -1", ...words("-reducer NONE -D mapred.map.tasks=3")],

@@ -117,6 +117,13 @@ describe.runIf(has("hdfs"))("HDFS", () => {
     expect(stderr).toMatch(/delegation=<hidden>[^]*kinit/);
   });
 
+  it("ships a folder", async () => {
+    const [box, remote] = [sandbox({ in: "a\n" }), await hdfsFolder({ "side/word": "b\n" })];
+    const job = ["-input", "in", "-output", "out", "-mapper", "cat d/word"];
+    await box.howdah("streaming", "-files", `${remote.uri("side")}#d`, ...job);
+    expect(box.read("out/part-00000")).toBe("b\t\n");
+  });
+
   it("tells another service's JSON from an answer", async () => {
     const other = await faultyProxy(WEBHDFS_URL, () => ({ status: 200, body: '{"status":"ok"}' }));
     const { stderr } = await sandbox().howdah(

@@ -133,3 +133,17 @@ test.each([
   expect(stderr).toContain(message);
   expect({ failed: status !== 0, stdout }).toEqual({ failed: true, stdout: "" });
 });
+
+test("a property that XML cannot hold is refused for scripts, and left to a typed job's own file", async () => {
+  const job = 'import { job } from "howdah"; export default job({ map() {} });';
+  const { run, wordsOf } = withClient({ "job.ts": job });
+  const setting = ["-D", "own.separator=\x01"];
+  expect((await run([...STREAMING, ...setting, "-mapper", "cat"])).stderr).toContain(
+    "own.separator holds a control",
+  );
+  const typed = await wordsOf([
+    ..."run job.ts -i in -o out --runner hadoop --dry-run".split(" "),
+    ...setting,
+  ]);
+  expect(typed.join(" ")).not.toContain("own.separator");
+});

@@ -14,6 +14,7 @@ import type { Cluster } from "./cluster.ts";
 import type { NodeRuntime } from "./node-runtime.ts";
 import { streamingCounters, takeOutcomes } from "./results.ts";
 import type { Staging } from "./staging.ts";
+import { removeSubmittedFiles } from "./staging.ts";
 import { Story } from "./story.ts";
 import { streamingSubmission } from "./streaming-submission.ts";
 import { type HadoopCommand, type Properties, type Submission, buildCommand } from "./submission.ts";
@@ -83,6 +84,7 @@ export class ClusterJob {
       warn: this.#warn,
     });
     await story.caughtUp();
+    if (!succeeded && log.jobId) await removeSubmittedFiles(cluster, plan, log.jobId);
     signal?.throwIfAborted();
     if (!succeeded) throw new HowdahError(await story.failure(log));
 

@@ -46,9 +46,13 @@ export class ScriptLauncher {
     const onFailure = failsOnNonZeroExit
       ? String.raw`{ status=$?; printf '\n${EXIT_MARK}%s %s\n' $howdah_role $status >&2; exit $status; }`
       : "true";
-    return ["howdah_role=$1", "shift", ...this.#supplied, `"$@" || ${onFailure}`, "cat >/dev/null"].join(
-      "\n",
-    );
+    return [
+      "howdah_role=$1",
+      "shift",
+      ...this.#supplied,
+      `"$@" || ${onFailure}`,
+      "command -p cat >/dev/null",
+    ].join("\n");
   }
 
   /** A word that the local runner would start, less the place where this machine keeps a program. */

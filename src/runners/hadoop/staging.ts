@@ -3,7 +3,9 @@ import { HowdahError, toFailure } from "../../base/errors.ts";
 import { sumOf } from "../../base/lists.ts";
 import { inParallel } from "../../base/parallel.ts";
 import { formatBytes, plural } from "../../base/units.ts";
-import { childOf, pathOf, rootOf } from "../../storage/location.ts";
+import { hadoopUser } from "../../config/home.ts";
+import type { Plan } from "../../plan/plan.ts";
+import { childOf, pathOf, resolveLocation, rootOf } from "../../storage/location.ts";
 import type { FileInfo, Location } from "../../storage/storage.ts";
 import { loadStorage, storageOf } from "../../storage/stores.ts";
 import { copyInto } from "../../storage/whole-files.ts";
@@ -92,6 +94,28 @@ export class Staging {
         hints: [...hints, "To stage them elsewhere, add: --staging URI"],
       });
     }
+  }
+}
+
+/**
+ * Only a running application master removes what the client submitted, which holds the shipped files and
+ * the variables. A job that is killed early, or whose master fails, would leave them for good.
+ */
+export async function removeSubmittedFiles(
+  { site }: Cluster,
+  { settings }: Plan,
+  jobId: string,
+): Promise<void> {
+  const get = (name: string): string | undefined =>
+    settings.find((each) => each.name === name)?.value ?? site.get(name);
+  if (get("mapreduce.task.files.preserve.failedtasks") === "true") return;
+  try {
+    const root = get("yarn.app.mapreduce.am.staging-dir") ?? "/tmp/hadoop-yarn/staging";
+    const store = resolveLocation(get("fs.defaultFS") ?? "file:///");
+    const folder = resolveLocation(`${root}/${hadoopUser()}/.staging/${jobId}`, store);
+    await (await loadStorage(folder)).remove(folder, true);
+  } catch {
+    // Mostly, it has gone already.
   }
 }
 

@@ -43,7 +43,7 @@ export interface StreamingSubmissionRequest {
 
 export async function streamingSubmission(request: StreamingSubmissionRequest): Promise<Submission> {
   const { plan, program, staging, localFolder, warn } = request;
-  const { commands, inputs: lists, commandEnvironment, jars = [] } = plan.request!;
+  const { commands, inputs: lists, jars = [] } = plan.request!;
   const conf = configurationOf(plan.settings);
 
   const scripts = new ScriptLauncher(warn);
@@ -61,7 +61,8 @@ export async function streamingSubmission(request: StreamingSubmissionRequest): 
 
   const classOf = (given: string | undefined): string | undefined =>
     given && (mapper?.isScript ? classForPrintedKeys(qualified(given), conf) : qualified(given));
-  const partitioner = classOf(plan.request!.partitioner ?? conf.get("mapred.partitioner.class"));
+  const partitioner =
+    plan.reduce && classOf(plan.request!.partitioner ?? conf.get("mapred.partitioner.class"));
   const inputFormat = conf.get("mapred.input.format.class");
   if (inputFormat?.includes("Combine") && !plan.needsJava)
     warn("A cluster packs files by the nodes that hold them, so map tasks may get other files than here.");
@@ -71,7 +72,7 @@ export async function streamingSubmission(request: StreamingSubmissionRequest): 
   const manifest = childOf(request.jobFolder, "inputs");
   const output = outputFormatOf(plan, conf);
 
-  const variables = Object.entries(commandEnvironment);
+  const variables = Object.entries(program.commandEnvironment);
   const exported = variables.filter(([name]) => /^[A-Za-z_]\w*$/.test(name));
   const archives = await packTaskFolder({
     localFolder,

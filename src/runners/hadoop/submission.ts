@@ -1,6 +1,7 @@
 // The command line that gives a job to Hadoop.
 import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { usageError } from "../../base/errors.ts";
 import { propertiesAsXml } from "../../config/xml.ts";
 import { Secrets } from "../../history/secrets.ts";
 import type { Plan } from "../../plan/plan.ts";
@@ -72,6 +73,14 @@ export function buildCommand(request: CommandRequest): HadoopCommand {
     "mapreduce.fileoutputcommitter.marksuccessfuljobs": false,
   } as Properties).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)] as const]));
 
+  const [unfit] = properties.find(([, value]) => !fitsXml(value)) ?? [];
+  if (unfit !== undefined) {
+    throw usageError(
+      `${unfit} holds a control character, which Hadoop cannot put in a job's XML.`,
+      "Give it to the scripts with -cmdenv, and have them cut their own fields at it.",
+    );
+  }
+
   // Anyone on this machine can read a command line.
   const secrets = properties.filter(holdsSecret);
   const secretsFile = join(localFolder, "secrets.xml");
@@ -94,6 +103,10 @@ export function buildCommand(request: CommandRequest): HadoopCommand {
     request.output,
   ];
   return { generic, args };
+}
+
+export function fitsXml(value: string): boolean {
+  return !/[^\t\n\r -\u{10ffff}]/u.test(value);
 }
 
 function holdsSecret([name, value]: readonly [string, string]): boolean {

@@ -8,6 +8,7 @@ import { symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { makeFolders } from "../../base/files.ts";
 import { shellQuote } from "../../base/shell-quote.ts";
+import { isTaskProperty, variableName } from "../../streaming/variables.ts";
 import { type ShippedFile, WorkFolder } from "../../task/work-folder.ts";
 import { fileUri } from "./submission.ts";
 
@@ -57,7 +58,7 @@ export async function packTaskFolder(request: TaskFolderRequest): Promise<string
     ]),
     "unset LANG LC_ALL LC_COLLATE LC_CTYPE LC_MESSAGES LC_NUMERIC LC_TIME",
     ...Object.entries({ ...regionalSettings(), ...request.environment }).map(
-      ([name, value]) => `export ${name}=${shellQuote(value)}`,
+      ([name, value]) => `export ${name}=${withTaskProperties(value)}`,
     ),
     request.launch,
   ];
@@ -67,6 +68,18 @@ export async function packTaskFolder(request: TaskFolderRequest): Promise<string
   const file = join(localFolder, "task.tar");
   await (await import("tar")).create({ file, cwd: folder, portable: true }, ["."]);
   return [`${fileUri(file)}#${LINK}`, ...archives.map(({ path, link }) => `${fileUri(path)}#${link}`)];
+}
+
+/** As a shell's word, in which a reference to one of the task's own properties is its variable. */
+function withTaskProperties(value: string): string {
+  return value
+    .split(/(\$\{[\w.]+\})/)
+    .map((part, at) =>
+      at % 2 && isTaskProperty(part.slice(2, -1))
+        ? `"$${variableName(part.slice(2, -1))}"`
+        : shellQuote(part),
+    )
+    .join("");
 }
 
 /** A Java class runs in the container's own folder, so it needs the shipped files there too. */

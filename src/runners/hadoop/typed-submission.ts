@@ -10,7 +10,7 @@ import { JOB_FILE, type NodeJob, REDIRECTIONS, type SplitNote } from "./node/wir
 import type { NodeRuntime } from "./node-runtime.ts";
 import type { Staging } from "./staging.ts";
 import { inputOption } from "./streaming-inputs.ts";
-import { type Properties, type Submission, encodeLocation } from "./submission.ts";
+import { type Properties, type Submission, encodeLocation, fitsXml } from "./submission.ts";
 import { START, UNPACKED, packTaskFolder } from "./task-folder.ts";
 import { writeText } from "./transfer.ts";
 
@@ -68,6 +68,9 @@ export async function typedSubmission(request: TypedSubmissionRequest): Promise<
     },
   });
   const manifest = childOf(request.jobFolder, "splits");
+  const onlyInJobFile = plan.settings
+    .filter(({ value }) => !fitsXml(value))
+    .map(({ name }) => [name, undefined] as const);
   const reducing = [
     "-reducer",
     `${START} reduce`,
@@ -77,7 +80,11 @@ export async function typedSubmission(request: TypedSubmissionRequest): Promise<
   return {
     // Node's memory counts against the container too.
     defaults: { "mapreduce.job.heap.memory-mb.ratio": 0.4 },
-    properties: { ...WIRE, "howdah.count.lines.within": program.skipBad > 0 ? QUICK_COUNT_BYTES : undefined },
+    properties: {
+      ...Object.fromEntries(onlyInJobFile),
+      ...WIRE,
+      "howdah.count.lines.within": program.skipBad > 0 ? QUICK_COUNT_BYTES : undefined,
+    },
     files: node.files,
     archives,
     options: [
