@@ -1,5 +1,6 @@
 import { usageError } from "../base/errors.ts";
 import type { Configuration } from "../config/configuration.ts";
+import { isSecret } from "../history/secrets.ts";
 import { ARCHIVE_LIMIT, DEFAULT_ARCHIVE_BYTES, type ShippingRequest } from "../plan/shipping.ts";
 import type { StreamingRequest } from "../plan/plan.ts";
 import { PARTITIONERS } from "../plan/streaming-keys.ts";
@@ -161,9 +162,9 @@ export function toStreamingRequest(
   };
 }
 
-/** Hadoop cuts at every space, so `A=1 B=2` sets two. Any other value keeps its spaces here. */
+/** Hadoop cuts at every space, so `A=1 B=2` sets two. Any other value, and a secret, keeps its spaces here. */
 function variablesIn([name, value]: [string, string]): string[][] {
-  const isList = /^[^ =]*(?: +[A-Z_][A-Z\d_]*=[^ ]*)+$/.test(value);
+  const isList = /^[^ =]*(?: +[A-Z_][A-Z\d_]*=[^ ]*)+$/.test(value) && !isSecret(name, value);
   return isList ? `${name}=${value}`.split(/ +/).map((pair) => pair.split(/=(.*)/s, 2)) : [[name, value]];
 }
 

@@ -12,7 +12,7 @@ const HEAD_BYTES = 1024;
 const SCRIPT_BYTES = 16 * HEAD_BYTES;
 const SHEBANG = /^(\uFEFF)?#![ \t]*(\S+)[ \t]*([^\r\n]*?)[ \t]*(\r)?(?:\n|$)/;
 const PYTHON_IMPORT = /^(import \w|from [\w.]+ import )/m;
-const EMBEDS_PYTHON = /^[^#\n]*\bpython[\d.]* +(-|<<)/m;
+const EMBEDS_PYTHON = /^[^#\n]*\bpython[\d.]* .*(-c |<<)/m;
 const CRLF_AFTER_CODE = /^(?![ \t]*#)[^\n]*\r\n/m;
 
 export type Argv = readonly [string, ...string[]];

@@ -37,6 +37,11 @@ test.each([
   expect(await fileReader().refusal(format, content)).toContain(told);
 });
 
+test("a first row with a label beside its dashes is no rule", async () => {
+  const records = await fileReader().records(csv({ columns: { score: t.string } }), ",score\nAnn,---\n");
+  expect(records).toEqual([{ score: "---" }]);
+});
+
 test("dashes that the job calls missing are a row", async () => {
   const format = csv({ columns: { n: t.optional(t.int) }, missing: ["---"] });
   expect(await fileReader().records(format, "n\n---\n1\n")).toEqual([{ n: undefined }, { n: 1 }]);

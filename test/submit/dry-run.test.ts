@@ -37,7 +37,7 @@ describe("a dry run", () => {
     const { wordsOf } = withClient({
       "db.xml": site({ "db.url": "mysql://me:first1@db/x", "db.pass": "second2", "db.table": "users" }),
     });
-    const words = await wordsOf([...STREAMING, "-conf", "db.xml"]);
+    const words = await wordsOf([...STREAMING, "-conf", "db.xml", "-cmdenv", "db.word=${db.pass}"]);
     expect(words).toContain("db.table=users");
     expect(words.join(" ")).not.toMatch(/first1|second2/);
   });

@@ -123,9 +123,12 @@ export async function findLayout(
 async function ruleBelow(header: TopRow, rows: TopRows): Promise<TopRow | undefined> {
   for await (const row of rows) {
     if ("error" in row || row.count <= header.count) continue;
-    const underlines = (name: string, at: number): boolean =>
-      name.trim() === "" || /^\s*:?-+:?\s*$/.test(row.cells[at] ?? "");
-    const isRule = header.cells.every(underlines) && row.cells.some((cell) => cell.includes("---"));
+    const fits = (cell: string, at: number): boolean =>
+      /^:?-+:?$/.test(cell.trim()) || (cell + (header.cells[at] ?? "")).trim() === "";
+    const isRule =
+      row.cells.length === header.cells.length &&
+      row.cells.every(fits) &&
+      row.cells.some((cell) => cell.includes("---"));
     return isRule ? row : undefined;
   }
   return undefined;

@@ -73,7 +73,7 @@ export class ClusterJob {
     const output = isDirect ? target : this.#stagedOutput;
 
     const [log, story] = [new ClientLog(), new Story(plan, this.#logs, onEvent)];
-    const succeeded = await runClient({
+    const outcome = await runClient({
       client: cluster.client,
       command: this.#command(submission, output),
       folder: localFolder,
@@ -84,9 +84,9 @@ export class ClusterJob {
       warn: this.#warn,
     });
     await story.caughtUp();
-    if (!succeeded && log.jobId) await removeSubmittedFiles(cluster, plan, log.jobId);
+    if (outcome === "failed" && log.jobId) await removeSubmittedFiles(cluster, plan, log.jobId);
     signal?.throwIfAborted();
-    if (!succeeded) throw new HowdahError(await story.failure(log));
+    if (outcome !== "succeeded") throw new HowdahError(await story.failure(log));
 
     const counters = await this.#gatherCounters(log, output, story);
     if (!isDirect) await fetchOutput(output, target, signal);

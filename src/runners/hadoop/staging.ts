@@ -108,7 +108,8 @@ export async function removeSubmittedFiles(
 ): Promise<void> {
   const get = (name: string): string | undefined =>
     settings.find((each) => each.name === name)?.value ?? site.get(name);
-  if (get("mapreduce.task.files.preserve.failedtasks") === "true") return;
+  const keepsFailed = get("mapreduce.task.files.preserve.failedtasks")?.trim().toLowerCase() === "true";
+  if (keepsFailed || get("mapreduce.task.files.preserve.filepattern")) return;
   try {
     const root = get("yarn.app.mapreduce.am.staging-dir") ?? "/tmp/hadoop-yarn/staging";
     const store = resolveLocation(get("fs.defaultFS") ?? "file:///");

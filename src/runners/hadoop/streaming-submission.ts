@@ -72,8 +72,10 @@ export async function streamingSubmission(request: StreamingSubmissionRequest): 
   const manifest = childOf(request.jobFolder, "inputs");
   const output = outputFormatOf(plan, conf);
 
-  const variables = Object.entries(program.commandEnvironment);
-  const exported = variables.filter(([name]) => /^[A-Za-z_]\w*$/.test(name));
+  const canExport = ([name]: [string, string]): boolean => /^[A-Za-z_]\w*$/.test(name);
+  const exported = Object.entries(program.commandEnvironment).filter(canExport);
+  // Hadoop expands these, so a secret that one refers to stays off the command line.
+  const passedOn = Object.entries(plan.request!.commandEnvironment).filter((pair) => !canExport(pair));
   const archives = await packTaskFolder({
     localFolder,
     shipped: plan.shipped,
@@ -113,9 +115,7 @@ export async function streamingSubmission(request: StreamingSubmissionRequest): 
     options: [
       ...valued.flatMap(([option, value]) => (value ? [option, value] : [])),
       ...output.options,
-      ...variables.flatMap((variable) =>
-        exported.includes(variable) ? [] : ["-cmdenv", variable.join("=")],
-      ),
+      ...passedOn.flatMap((pair) => ["-cmdenv", pair.join("=")]),
       ...(groups ? inputOption(manifest) : inputs.options),
     ],
     inputs: cuts ? [...inputs.copied, cuts] : inputs.copied,

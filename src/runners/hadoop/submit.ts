@@ -25,8 +25,8 @@ export interface ClientRun {
   readonly warn: (text: string) => void;
 }
 
-/** Says whether the job succeeded. */
-export async function runClient(run: ClientRun): Promise<boolean> {
+/** A job is `unknown` if it could not be killed, and so may still be running. */
+export async function runClient(run: ClientRun): Promise<"succeeded" | "failed" | "unknown"> {
   const { log, signal } = run;
   signal?.throwIfAborted();
   const child = start(run, run.command.args);
@@ -46,8 +46,9 @@ export async function runClient(run: ClientRun): Promise<boolean> {
   signal?.addEventListener("abort", onAbort);
   try {
     const [status] = (await once(child, "close")) as [number | null];
-    if (status !== 0 && log.jobId && !log.outcome && !isLocalJob(log.jobId)) await killJob(run, log.jobId);
-    return status === 0;
+    if (status === 0) return "succeeded";
+    if (!log.jobId || log.outcome || isLocalJob(log.jobId)) return "failed";
+    return (await killJob(run, log.jobId)) ? "failed" : "unknown";
   } finally {
     arrived.abort();
     signal?.removeEventListener("abort", onAbort);
@@ -69,7 +70,7 @@ function start({ client, folder }: ClientRun, args: readonly string[]): ChildPro
   });
 }
 
-async function killJob(run: ClientRun, jobId: string): Promise<void> {
+async function killJob(run: ClientRun, jobId: string): Promise<boolean> {
   run.say(`Killing ${jobId}`);
   const child = start(run, ["job", ...run.command.generic, "-kill", jobId]);
   for (const output of [child.stdout!, child.stderr!]) output.resume();
@@ -80,4 +81,5 @@ async function killJob(run: ClientRun, jobId: string): Promise<void> {
     run.warn(
       `${jobId} may still be running. Stop it with: ${shellQuote(run.client.command)} job -kill ${jobId}`,
     );
+  return status === 0;
 }
