@@ -33,12 +33,17 @@ export function makeFolders(path: string, mode?: number): string | undefined {
   }
 }
 
+/** A script may close a folder, which can then be neither emptied nor moved. */
+export function openToOwner(folder: string | Buffer, { mode }: Stats): void {
+  if ((mode & 0o700) !== 0o700) chmodSync(folder, mode | 0o700);
+}
+
 /** Unlike `rmSync`, it opens the folders that a script has closed. */
 export function removeTree(path: string | Buffer): void {
   for (let stats, tries = 1; (stats = lstatSync(path, { throwIfNoEntry: false })); tries++) {
     try {
       if (!stats.isDirectory()) return unlinkSync(path);
-      if ((stats.mode & 0o700) !== 0o700) chmodSync(path, 0o700);
+      openToOwner(path, stats);
       // As bytes, since a name need not be UTF-8. Another user's closed folder can go if it is empty.
       for (const name of isPermitted(path, constants.R_OK) ? readdirSync(path, "buffer") : [])
         removeTree(Buffer.concat([Buffer.from(path), SLASH, name]));

@@ -1,5 +1,4 @@
-import { homedir } from "node:os";
-import { loginName } from "./home.ts";
+import { loginName, userHome } from "./home.ts";
 
 /** What `${...}` would find among the system properties of Hadoop's JVM. */
 export function systemProperty(name: string): string | undefined {
@@ -10,7 +9,7 @@ export function systemProperty(name: string): string | undefined {
 
 const BUILT_IN = new Map<string, () => string>([
   ["user.name", loginName],
-  ["user.home", homedir],
+  ["user.home", userHome],
   ["user.dir", () => process.cwd()],
   ["java.io.tmpdir", () => "/tmp"],
   ["file.separator", () => "/"],

@@ -73,6 +73,7 @@ function translate(pattern: string, flags: string): string {
     ...(flags.includes("m") && MULTILINE),
     ...(flags.includes("s") && { ".": "[^]" }),
   };
+  // Quoted text is first spelled in Java's own `\x{...}`, so that one pass reads every literal.
   return pattern
     .replace(QUOTATION, (escape, text?: string) =>
       text === undefined ? escape : literalPattern(text).replaceAll("u", "x"),

@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { errorCode, jobError, submissionError, toFailure, unfailing } from "../base/errors.ts";
-import { isPermitted, makeFolders, removeTree } from "../base/files.ts";
+import { isPermitted, makeFolders, openToOwner, removeTree } from "../base/files.ts";
 import { MIB } from "../base/units.ts";
 import { locationBeside } from "./disk-paths.ts";
 import { BackgroundFlusher, flushAll } from "./local-flush.ts";
@@ -184,17 +184,17 @@ function makeStaging(parent: string, output: Location): string {
 
 /** Moves a folder's content into another, merging subfolders. Returns the files that it replaced. */
 function moveInto(from: string, to: string, output: string): string[] {
-  return readdirSync(from, { withFileTypes: true }).flatMap((entry) => {
-    const [source, target] = [join(from, entry.name), join(to, entry.name)];
+  return readdirSync(from).flatMap((name) => {
+    const [source, target] = [join(from, name), join(to, name)];
     const [own, present] = [source, target].map((path) => lstatSync(path, { throwIfNoEntry: false }));
     if (!own)
       throw jobError(
         `A task wrote ${relative(output, target)}, whose name is not UTF-8.`,
         "Give it another name.",
       );
-    if (own.isDirectory() && (own.mode & 0o700) !== 0o700) chmodSync(source, own.mode | 0o700);
-    if (present?.isDirectory() && entry.isDirectory()) return moveInto(source, target, output);
-    if (entry.isDirectory() ? present || target === join(output, SUCCESS) : present?.isDirectory()) {
+    if (own.isDirectory()) openToOwner(source, own);
+    if (present?.isDirectory() && own.isDirectory()) return moveInto(source, target, output);
+    if (own.isDirectory() ? present || target === join(output, SUCCESS) : present?.isDirectory()) {
       throw jobError(
         `The output would hold ${relative(output, target)} both as a file and as a folder.`,
         "Give the side file or folder another name, such as one with $mapreduce_task_id in it.",

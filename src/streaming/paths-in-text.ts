@@ -1,8 +1,8 @@
 // Guesses which files and folders outside a task's own a Streaming job may use. A wrong guess costs a
 // rerun or a refusal, and a miss a wrong result or a deleted script, so every reading of a text counts.
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { resolve } from "node:path";
+import { userHome } from "../config/home.ts";
 import type { StreamingSpec } from "./spec.ts";
 
 /** A slash that begins a word, an entry of a list, or the value attached to a flag. */
@@ -30,7 +30,7 @@ export function pathsIn(texts: readonly string[]): string[] {
 }
 
 function asShellReads(text: string): string {
-  return text.replace(/['"\\]/g, "").replace(/(~|\$HOME|\$\{HOME\})(?=\/)/g, () => homedir());
+  return text.replace(/['"\\]/g, "").replace(/(~|\$HOME|\$\{HOME\})(?=\/)/g, () => userHome());
 }
 
 function possiblePaths(text: string): string[] {

@@ -1,8 +1,8 @@
 // The files that a job's code and command line name. No tracer is at hand on every system, so this is
 // where the checker learns which places to watch.
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { isAbsolute, join, normalize } from "node:path";
+import { userHome } from "../../config/home.ts";
 import type { SourceText, Subject } from "../subject.ts";
 
 const WORD = /[\p{L}\p{N}_~./@+-]+/gu;
@@ -37,7 +37,7 @@ export function outsidePathOf({ word, line, source }: Mention): string | undefin
     Object.hasOwn(process.env, word) && !SYSTEM_VARIABLE.test(word) ? process.env[word] : undefined;
   const isBesideCode = source.folder && /import\.meta|__dirname/.test(line) && /\w\.\w/.test(word);
   const path = /^~(\/|$)/.test(word)
-    ? join(homedir(), word.slice(1))
+    ? join(userHome(), word.slice(1))
     : isBesideCode && !(isAbsolute(word) && existsSync(word))
       ? join(source.folder, word)
       : isAbsolute(word)

@@ -1,8 +1,9 @@
 import { readdirSync } from "node:fs";
-import { homedir, tmpdir } from "node:os";
+import { tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { unfailing } from "../../base/errors.ts";
+import { userHome } from "../../config/home.ts";
 import { statOf } from "../sources.ts";
 import { mentionsOf, outsidePathOf } from "./named-paths.ts";
 import type { Baseline, ProbeResult, Suspicion } from "./probe.ts";
@@ -118,7 +119,7 @@ export class SideEffects {
 }
 
 function isShared(folder: string): boolean {
-  return ["/", "/tmp", "/var/tmp", tmpdir(), homedir()].includes(resolve(folder));
+  return ["/", "/tmp", "/var/tmp", tmpdir(), userHome()].includes(resolve(folder));
 }
 
 function namesIn(folder: string): string[] {

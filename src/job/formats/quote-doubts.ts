@@ -4,7 +4,7 @@ import type { FileInfo } from "../../storage/storage.ts";
 import { show } from "../types/type.ts";
 import type { Encoding } from "./encoding.ts";
 import type { Layout } from "./table-layout.ts";
-import { type TopRow, faultAtTop, readHead, topRows } from "./top-rows.ts";
+import { faultAtTop, type HeadReader, readableRows } from "./top-rows.ts";
 
 const TSV_QUOTES_HINT =
   "Use tsv({ quotes: true }) if a spreadsheet or a CSV library saved the file, or { quotes: false } to keep them.";
@@ -39,15 +39,14 @@ export function checkSwallowsNoRow(fields: readonly string[], delimiter: string)
 /** R puts quotes around every string. `isText` tells the positions where JSON does not explain them. */
 export async function checkNoQuotedColumn(
   file: FileInfo,
+  readHead: HeadReader,
   encoding: Encoding,
   layout: Layout,
   isText: (position: number) => boolean,
 ): Promise<void> {
-  const head = await readHead(file, encoding);
+  const head = await readHead();
   if (!head?.includes('"')) return;
-  const rows: TopRow[] = [];
-  for await (const row of topRows(head, encoding, layout))
-    if (!("error" in row) && row.count > layout.topRows) rows.push(row);
+  const rows = (await readableRows(head, encoding, layout)).filter(({ count }) => count > layout.topRows);
   const inQuotes = (text = ""): boolean => /^".*"$/.test(text);
   const isQuotedAt = (at: number): boolean =>
     isText(at) &&

@@ -12,7 +12,7 @@ import { type Layout, findLayout } from "./table-layout.ts";
 import { type FileLayout, type Table, rowParser, textPositions } from "./table-rows.ts";
 import { SKIP, readText } from "./text-cursor.ts";
 import { checkTop } from "./top-doubts.ts";
-import { framingOf } from "./top-rows.ts";
+import { framingOf, headReader } from "./top-rows.ts";
 import { unescape } from "./tsv-text.ts";
 
 export function tableInput(table: Table): InputFormat<unknown> {
@@ -45,13 +45,14 @@ async function cutTable(table: Table, file: InputFile, splitBytes: number): Prom
   const { dialects, encoding } = table;
   const names = Object.keys(table.columns ?? {});
   if (file.bytes === 0) return [];
+  const readHead = headReader(file, encoding);
   if (!table.isOwn && !(table.hasHeader && table.columns)) {
     const { doubtsComma, hasHeader: skipsHeader } = table;
-    await checkTop(file, { encoding, dialect: dialects[0], doubtsComma, skipsHeader });
+    await checkTop(file, readHead, { encoding, dialect: dialects[0], doubtsComma, skipsHeader });
   }
   const mayHaveRule = !table.isOwn && !file.writtenAs && !table.missing?.some((text) => text.includes("---"));
   const layout = table.hasHeader
-    ? await findLayout(file, encoding, dialects, names, mayHaveRule)
+    ? await findLayout(file, readHead, encoding, dialects, names, mayHaveRule)
     : {
         ...dialects[0],
         topRows: 0,
@@ -62,8 +63,8 @@ async function cutTable(table: Table, file: InputFile, splitBytes: number): Prom
       };
   if (!layout) return [];
   if (table.doubtsQuotes && !table.isOwn && !layout.isQuoted) {
-    const positions = table.columns && textPositions(table, layout);
-    await checkNoQuotedColumn(file, encoding, layout, (at) => positions?.includes(at) ?? true);
+    const positions = table.columns && new Set(textPositions(table, layout));
+    await checkNoQuotedColumn(file, readHead, encoding, layout, (at) => positions?.has(at) ?? true);
   }
   const starts = layout.isQuoted
     ? await scannedStarts(file, splitBytes, encoding, layout)

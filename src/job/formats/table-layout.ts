@@ -12,7 +12,7 @@ import {
   type TopRows,
   faultAtTop,
   filled,
-  readHead,
+  type HeadReader,
   topRows,
 } from "./top-rows.ts";
 
@@ -34,12 +34,13 @@ export interface Layout extends Dialect {
 /** Finds the header that has the columns, in the first dialect that shows one. Undefined for a file with no rows. */
 export async function findLayout(
   file: FileInfo,
+  readHead: HeadReader,
   encoding: Encoding,
   dialects: readonly Dialect[],
   columns: readonly string[],
   mayHaveRule: boolean,
 ): Promise<Layout | undefined> {
-  const head = await readHead(file, encoding);
+  const head = await readHead();
   if (!head)
     throw jobError(
       `The header is longer than the limit of ${HEAD_BYTES / MIB} MiB.`,

@@ -11,7 +11,7 @@ import type { InputFile } from "./format.ts";
 import { isRowCount, isTotalLabel, oddRowStart } from "./odd-rows.ts";
 import { plainRowReader } from "./plain-rows.ts";
 import { checkSwallowsNoRow, checkUnquoted, mayBeUnquoted } from "./quote-doubts.ts";
-import { type Layout } from "./table-layout.ts";
+import type { Layout } from "./table-layout.ts";
 import { SKIP } from "./text-cursor.ts";
 import type { Dialect } from "./top-rows.ts";
 import { DATABASE_NULL } from "./tsv-text.ts";

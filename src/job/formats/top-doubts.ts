@@ -2,7 +2,7 @@
 import type { FileInfo } from "../../storage/storage.ts";
 import { show } from "../types/type.ts";
 import type { Encoding } from "./encoding.ts";
-import { type Dialect, type TopRow, faultAtTop, filled, readHead, topRows } from "./top-rows.ts";
+import { type Dialect, type TopRow, faultAtTop, filled, type HeadReader, readableRows } from "./top-rows.ts";
 
 const OTHER_DELIMITERS = [";", "\t"];
 const NO_DECIMAL_COMMA = /(?<!\d),|,(?!\d)/;
@@ -18,16 +18,13 @@ export interface Doubts {
 /** Throws if the top of a file reads as well in another way than the job would take it. */
 export async function checkTop(
   file: FileInfo,
+  readHead: HeadReader,
   { encoding, dialect, doubtsComma, skipsHeader }: Doubts,
 ): Promise<void> {
   if (!doubtsComma && !skipsHeader) return;
-  const head = await readHead(file, encoding);
+  const head = await readHead();
   if (!head) return;
-  const rowsIn = async (each: Dialect): Promise<TopRow[]> => {
-    const rows: TopRow[] = [];
-    for await (const row of topRows(head, encoding, each)) if (!("error" in row)) rows.push(row);
-    return rows;
-  };
+  const rowsIn = (each: Dialect): Promise<TopRow[]> => readableRows(head, encoding, each);
 
   for (const delimiter of doubtsComma ? OTHER_DELIMITERS.filter((mark) => head.includes(mark)) : []) {
     const rows = await rowsIn({ delimiter, isQuoted: true });

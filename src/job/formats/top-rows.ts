@@ -37,8 +37,16 @@ export function filled(cells: readonly string[]): number {
   return cells.filter((cell) => cell.trim() !== "").length;
 }
 
+export type HeadReader = () => Promise<Buffer | undefined>;
+
+/** Reads a file's head when it is first wanted, and once for all who look at it. */
+export function headReader(file: FileInfo, encoding: Encoding): HeadReader {
+  let head: ReturnType<HeadReader> | undefined;
+  return () => (head ??= readHead(file, encoding));
+}
+
 /** The first whole lines, in an encoding that keeps ASCII as it is. Undefined if the first is too long. */
-export async function readHead(file: FileInfo, encoding: Encoding): Promise<Buffer | undefined> {
+async function readHead(file: FileInfo, encoding: Encoding): Promise<Buffer | undefined> {
   await using source = await openDecoded(file);
   await using converted = encoding.hidesAscii ? encoding.toUtf8(source) : undefined;
   const isSizeKnown = !converted && !isCompressed(file);
@@ -80,6 +88,13 @@ export async function* topRows(head: Buffer, fileEncoding: Encoding, dialect: Di
       yield { cells: cursor.record, line: cursor.line()!, count, offset: cursor.offset() };
     }
   }
+}
+
+/** The same, up to any that cannot be read. */
+export async function readableRows(head: Buffer, encoding: Encoding, dialect: Dialect): Promise<TopRow[]> {
+  const rows: TopRow[] = [];
+  for await (const row of topRows(head, encoding, dialect)) if (!("error" in row)) rows.push(row);
+  return rows;
 }
 
 export function faultAtTop(file: FileInfo, line: number, message: string, ...hints: string[]): HowdahError {

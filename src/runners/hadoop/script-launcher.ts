@@ -1,9 +1,9 @@
 // How a Streaming job's commands are started on a node.
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, isAbsolute, resolve } from "node:path";
 import { usageError } from "../../base/errors.ts";
 import { shellQuote } from "../../base/shell-quote.ts";
+import { userHome } from "../../config/home.ts";
 import type { Plan } from "../../plan/plan.ts";
 import type { Script } from "../../streaming/spec.ts";
 import { variableName } from "../../streaming/variables.ts";
@@ -67,7 +67,7 @@ export class ScriptLauncher {
       );
     }
     if (!command.includes(word)) return typed.find(Boolean) === basename(word) ? basename(word) : word;
-    if ([process.cwd(), homedir()].some((folder) => word.startsWith(`${folder}/`)) && existsSync(word)) {
+    if ([process.cwd(), userHome()].some((folder) => word.startsWith(`${folder}/`)) && existsSync(word)) {
       this.#warn(
         `The ${role} names ${word}. Unless every node has that path, ship it with -files and call it ${basename(word)}.`,
       );

@@ -12,6 +12,8 @@ import { copyInto } from "../../storage/whole-files.ts";
 import { type Cluster, nameOnCluster } from "./cluster.ts";
 import { PARALLEL_TRANSFERS } from "./transfer.ts";
 
+const PRESERVE = "mapreduce.task.files.preserve";
+
 /** A private folder on the cluster's store, for one command's inputs, steps and unpublished output. */
 export class Staging {
   readonly folder: Location;
@@ -106,13 +108,12 @@ export async function removeSubmittedFiles(
   { settings }: Plan,
   jobId: string,
 ): Promise<void> {
-  const get = (name: string): string | undefined =>
-    settings.find((each) => each.name === name)?.value ?? site.get(name);
-  const keepsFailed = get("mapreduce.task.files.preserve.failedtasks")?.trim().toLowerCase() === "true";
-  if (keepsFailed || get("mapreduce.task.files.preserve.filepattern")) return;
+  const conf = site.copy();
+  for (const { name, value } of settings) conf.set(name, value);
+  if (conf.boolean(`${PRESERVE}.failedtasks`, false) || conf.get(`${PRESERVE}.filepattern`)) return;
   try {
-    const root = get("yarn.app.mapreduce.am.staging-dir") ?? "/tmp/hadoop-yarn/staging";
-    const store = resolveLocation(get("fs.defaultFS") ?? "file:///");
+    const root = conf.get("yarn.app.mapreduce.am.staging-dir") ?? "/tmp/hadoop-yarn/staging";
+    const store = resolveLocation(conf.get("fs.defaultFS") ?? "file:///");
     const folder = resolveLocation(`${root}/${hadoopUser()}/.staging/${jobId}`, store);
     await (await loadStorage(folder)).remove(folder, true);
   } catch {

@@ -2,7 +2,7 @@
 import http, { type ClientRequest, type IncomingMessage } from "node:http";
 import https from "node:https";
 import { text } from "node:stream/consumers";
-import { errorCode } from "../../base/errors.ts";
+import { errorCode, unfailing } from "../../base/errors.ts";
 import type { Configuration } from "../../config/configuration.ts";
 import { hadoopUser } from "../../config/home.ts";
 import { pathOf } from "../location.ts";
@@ -196,11 +196,7 @@ export class WebHdfsClient {
 }
 
 function parsed(body = ""): Record<string, unknown> | undefined {
-  try {
-    return JSON.parse(body) as Record<string, unknown>;
-  } catch {
-    return undefined;
-  }
+  return unfailing(() => JSON.parse(body) as Record<string, unknown>);
 }
 
 /** Empty for a proxy's own error page. */

@@ -80,8 +80,8 @@ function fieldSelector(selection: FieldSelection): Mapper {
     [...fields.map((field) => row[field] ?? ""), ...row.slice(restFrom)].join(separator);
   return (key, value, emit) => {
     const line = joint === undefined ? value : key + joint + value;
-    const isText = !isAscii(line) && isUtf8(bytesOf(line));
-    const row = isText ? cut(bytesOf(line).toString(), inText).map(toByteText) : cut(line, inBytes);
+    const bytes = isAscii(line) ? undefined : bytesOf(line);
+    const row = bytes && isUtf8(bytes) ? cut(bytes.toString(), inText).map(toByteText) : cut(line, inBytes);
     emit(select(row, selection.key), select(row, selection.value));
   };
 }
