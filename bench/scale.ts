@@ -6,6 +6,7 @@ import { parseArgs } from "node:util";
 import type { ReadyEngine } from "./engines.ts";
 import { inputFiles } from "./inputs.ts";
 import { outputDigest } from "./output-digest.ts";
+import { median } from "./report.ts";
 import { type Stage, runTrial } from "./trial.ts";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
@@ -20,22 +21,31 @@ const COPY =
 const { values } = parseArgs({
   options: {
     megabytes: { type: "string", default: "1000" },
+    runs: { type: "string", default: "3" },
     dir: { type: "string", default: join(ROOT, ".cache/bench") },
   },
 });
-const [megabytes, dir] = [Number(values.megabytes), resolve(values.dir)];
+const [megabytes, runs, dir] = [Number(values.megabytes), Number(values.runs), resolve(values.dir)];
 if (!(megabytes > 0))
   throw new Error(`--megabytes takes the smaller input's size, not "${values.megabytes}"`);
+if (!Number.isInteger(runs) || runs < 1)
+  throw new Error(`--runs takes a number of rounds, not "${values.runs}"`);
+
+interface Times {
+  readonly sortSeconds: number;
+  readonly copySeconds: number;
+}
 
 const program = (...command: string[]): ReadyEngine => ({ kind: "ready", version: "", command });
 
-async function measure(files: number): Promise<{ sortSeconds: number; copySeconds: number }> {
+async function measure(files: number): Promise<Times> {
   const inputs = inputFiles({ kind: "records", megabytes: megabytes * files, files }, 1, join(dir, "inputs"));
   const stage: Stage = {
     folder: join(dir, "scale"),
     inputs: new Map([["in", inputs]]),
     scripts: [],
-    env: {},
+    // Keeps these jobs out of the user's own history.
+    env: { HOWDAH_HOME: join(dir, "howdah-home") },
   };
   const copy = await runTrial(program("sh", "-c", COPY), [], stage);
   const sort = await runTrial(
@@ -52,13 +62,25 @@ async function measure(files: number): Promise<{ sortSeconds: number; copySecond
   return { sortSeconds: sort.seconds, copySeconds: copy.seconds };
 }
 
+function medians(rounds: readonly Times[]): Times {
+  return {
+    sortSeconds: median(rounds.map(({ sortSeconds }) => sortSeconds))!,
+    copySeconds: median(rounds.map(({ copySeconds }) => copySeconds))!,
+  };
+}
+
 process.stdout.write("| Input | Sort | Plain copy | Peak memory | Sorted output |\n|---|---|---|---|---|\n");
-const small = await measure(1);
-const large = await measure(FACTOR);
+// The small copy counts ten times over below, so one slow round of it would decide the result.
+const rounds = { small: [] as Times[], large: [] as Times[] };
+for (let round = 0; round < runs; round++) {
+  rounds.small.push(await measure(1));
+  rounds.large.push(await measure(FACTOR));
+}
+const [small, large] = [medians(rounds.small), medians(rounds.large)];
 const diskSeconds = Math.max(large.copySeconds - FACTOR * small.copySeconds, 0);
 const times = (seconds: number): string => (seconds / small.sortSeconds).toFixed(1);
 process.stdout.write(
-  `\n${FACTOR} times the input took ${times(large.sortSeconds)} times as long, and ` +
+  `\nBy the medians, ${FACTOR} times the input took ${times(large.sortSeconds)} times as long, and ` +
     `${times(large.sortSeconds - diskSeconds)} times without the ${diskSeconds.toFixed(1)} s that the disk added ` +
     `to the copy. The target is ${MOST_TIMES}.\n`,
 );
