@@ -6,7 +6,7 @@ import type { Engine, EngineName } from "./engines.ts";
 import { inputFiles } from "./inputs.ts";
 import type { Options } from "./options.ts";
 import { outputDigest } from "./output-digest.ts";
-import { runTrial, type Stage, type Trial } from "./trial.ts";
+import { environmentIn, runTrial, type Stage, type Trial } from "./trial.ts";
 import type { Workload } from "./workloads.ts";
 
 export interface Contest {
@@ -70,14 +70,7 @@ function stageFor(workload: Workload, { dir, scale }: Options): Stage {
     folder: mkdtempSync(join(dir, "run-")),
     inputs,
     scripts: (workload.scripts ?? []).map((name) => fileURLToPath(new URL(name, import.meta.url))),
-    env: {
-      // Keeps these jobs out of the user's own history.
-      HOWDAH_HOME: join(dir, "howdah-home"),
-      // Loading certificates took `node -e 0` from 28 ms to 76, which would flatter the start-up ratio.
-      NODE_EXTRA_CA_CERTS: undefined,
-      // Many containers set it, and it doubles a Python script's time on every engine.
-      PYTHONUNBUFFERED: undefined,
-    },
+    env: environmentIn(dir),
   };
 }
 

@@ -40,8 +40,7 @@ export function parseOptions(args: string[]): Options {
       dir: { type: "string", default: fileURLToPath(new URL("../.cache/bench", import.meta.url)) },
     },
   });
-  const runs = Number(values.runs);
-  if (!Number.isInteger(runs) || runs < 1) throw new Error(`--runs takes a count, not "${values.runs}"`);
+  const runs = parseRuns(values.runs);
   const scale = Number(values.scale);
   if (!Number.isFinite(scale) || scale <= 0) {
     throw new Error(`--scale takes a positive number, not "${values.scale}"`);
@@ -57,6 +56,12 @@ export function parseOptions(args: string[]): Options {
     scale,
     dir: resolve(values.dir),
   };
+}
+
+export function parseRuns(text: string): number {
+  const runs = Number(text);
+  if (!Number.isInteger(runs) || runs < 1) throw new Error(`--runs takes a count, not "${text}"`);
+  return runs;
 }
 
 function choose<Name extends string>(flag: string, list: string | undefined, all: Name[]): Name[] {

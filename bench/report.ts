@@ -63,14 +63,14 @@ function verdict(target: number | undefined, timeRatio: number | undefined): str
   return `${times(target)}: ${timeRatio >= target ? "met" : "**missed**"}`;
 }
 
-function medians(trials: readonly Trial[]): Partial<Trial> {
+export function medians(trials: readonly Trial[]): Partial<Trial> {
   return {
     seconds: median(trials.map(({ seconds }) => seconds)),
     peakBytes: median(trials.flatMap(({ peakBytes }) => peakBytes ?? [])),
   };
 }
 
-export function median(values: readonly number[]): number | undefined {
+function median(values: readonly number[]): number | undefined {
   const sorted = values.toSorted((a, b) => a - b);
   const lower = sorted[(sorted.length - 1) >> 1];
   const upper = sorted[sorted.length >> 1];

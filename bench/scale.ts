@@ -5,9 +5,10 @@ import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import type { ReadyEngine } from "./engines.ts";
 import { inputFiles } from "./inputs.ts";
+import { parseRuns } from "./options.ts";
 import { outputDigest } from "./output-digest.ts";
-import { median } from "./report.ts";
-import { type Stage, runTrial } from "./trial.ts";
+import { medians } from "./report.ts";
+import { type Stage, type Trial, environmentIn, runTrial } from "./trial.ts";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const FACTOR = 10;
@@ -25,27 +26,19 @@ const { values } = parseArgs({
     dir: { type: "string", default: join(ROOT, ".cache/bench") },
   },
 });
-const [megabytes, runs, dir] = [Number(values.megabytes), Number(values.runs), resolve(values.dir)];
+const [megabytes, runs, dir] = [Number(values.megabytes), parseRuns(values.runs), resolve(values.dir)];
 if (!(megabytes > 0))
   throw new Error(`--megabytes takes the smaller input's size, not "${values.megabytes}"`);
-if (!Number.isInteger(runs) || runs < 1)
-  throw new Error(`--runs takes a number of rounds, not "${values.runs}"`);
-
-interface Times {
-  readonly sortSeconds: number;
-  readonly copySeconds: number;
-}
 
 const program = (...command: string[]): ReadyEngine => ({ kind: "ready", version: "", command });
 
-async function measure(files: number): Promise<Times> {
+async function measure(files: number): Promise<{ sort: Trial; copy: Trial }> {
   const inputs = inputFiles({ kind: "records", megabytes: megabytes * files, files }, 1, join(dir, "inputs"));
   const stage: Stage = {
     folder: join(dir, "scale"),
     inputs: new Map([["in", inputs]]),
     scripts: [],
-    // Keeps these jobs out of the user's own history.
-    env: { HOWDAH_HOME: join(dir, "howdah-home") },
+    env: environmentIn(dir),
   };
   const copy = await runTrial(program("sh", "-c", COPY), [], stage);
   const sort = await runTrial(
@@ -59,28 +52,21 @@ async function measure(files: number): Promise<Times> {
   const peak = sort.peakBytes === undefined ? "" : `${Math.round(sort.peakBytes / 1e6)} MB`;
   const seconds = [sort, copy].map((trial) => `${trial.seconds.toFixed(1)} s`);
   process.stdout.write(`| ${megabytes * files} MB | ${seconds.join(" | ")} | ${peak} | ${digest} |\n`);
-  return { sortSeconds: sort.seconds, copySeconds: copy.seconds };
-}
-
-function medians(rounds: readonly Times[]): Times {
-  return {
-    sortSeconds: median(rounds.map(({ sortSeconds }) => sortSeconds))!,
-    copySeconds: median(rounds.map(({ copySeconds }) => copySeconds))!,
-  };
+  return { sort, copy };
 }
 
 process.stdout.write("| Input | Sort | Plain copy | Peak memory | Sorted output |\n|---|---|---|---|---|\n");
 // The small copy counts ten times over below, so one slow round of it would decide the result.
-const rounds = { small: [] as Times[], large: [] as Times[] };
-for (let round = 0; round < runs; round++) {
-  rounds.small.push(await measure(1));
-  rounds.large.push(await measure(FACTOR));
-}
-const [small, large] = [medians(rounds.small), medians(rounds.large)];
-const diskSeconds = Math.max(large.copySeconds - FACTOR * small.copySeconds, 0);
-const times = (seconds: number): string => (seconds / small.sortSeconds).toFixed(1);
+const rounds: Record<"small" | "large", Record<"sort" | "copy", Trial>>[] = [];
+for (let round = 0; round < runs; round++)
+  rounds.push({ small: await measure(1), large: await measure(FACTOR) });
+const secondsOf = (size: "small" | "large", work: "sort" | "copy"): number =>
+  medians(rounds.map((round) => round[size][work])).seconds!;
+const largeSeconds = secondsOf("large", "sort");
+const diskSeconds = Math.max(secondsOf("large", "copy") - FACTOR * secondsOf("small", "copy"), 0);
+const times = (seconds: number): string => (seconds / secondsOf("small", "sort")).toFixed(1);
 process.stdout.write(
-  `\nBy the medians, ${FACTOR} times the input took ${times(large.sortSeconds)} times as long, and ` +
-    `${times(large.sortSeconds - diskSeconds)} times without the ${diskSeconds.toFixed(1)} s that the disk added ` +
+  `\nBy the medians, ${FACTOR} times the input took ${times(largeSeconds)} times as long, and ` +
+    `${times(largeSeconds - diskSeconds)} times without the ${diskSeconds.toFixed(1)} s that the disk added ` +
     `to the copy. The target is ${MOST_TIMES}.\n`,
 );

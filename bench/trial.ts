@@ -31,6 +31,18 @@ export interface Trial {
 
 const LOG_TAIL_LINES = 20;
 
+/** For a stage in the benchmark's folder `dir`. */
+export function environmentIn(dir: string): Stage["env"] {
+  return {
+    // Keeps these jobs out of the user's own history.
+    HOWDAH_HOME: join(dir, "howdah-home"),
+    // Loading certificates took `node -e 0` from 28 ms to 76, which would flatter the start-up ratio.
+    NODE_EXTRA_CA_CERTS: undefined,
+    // Many containers set it, and it doubles a Python script's time on every engine.
+    PYTHONUNBUFFERED: undefined,
+  };
+}
+
 /** Leaves the output in the stage's folder. Memory is sampled only if an interval is given. */
 export async function runTrial(
   engine: ReadyEngine,

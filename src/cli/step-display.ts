@@ -1,7 +1,7 @@
 import { COUNTER, Counters, SKIPPED_RECORDS } from "../base/counters.ts";
 import { formatCount, formatDuration, plural } from "../base/units.ts";
 import type { JobEvent } from "../plan/events.ts";
-import type { Plan } from "../plan/plan.ts";
+import { type Plan, isPreparing } from "../plan/plan.ts";
 import { JobProgress } from "../plan/progress.ts";
 import { attemptId } from "../task/attempt-name.ts";
 import { retryLines } from "./failure.ts";
@@ -35,8 +35,6 @@ export function showStep(plan: Plan, step: string): (event: JobEvent) => void {
     if (event.kind !== "job-succeeded") return;
     const counters = Counters.from(event.counters);
     const written = counters.get(plan.reduce ? COUNTER.reduceOutputRecords : COUNTER.mapOutputRecords);
-    const isPreparing =
-      plan.program.kind === "typed" && ["sample", "table"].includes(plan.program.phase.kind);
     const own = userCounterLines(event.counters);
     const read = `${plural(counters.get(COUNTER.mapInputRecords), "record")} in`;
     const skipped = counters.get(SKIPPED_RECORDS);
@@ -45,7 +43,7 @@ export function showStep(plan: Plan, step: string): (event: JobEvent) => void {
         formatDuration(event.elapsedMs),
         read,
         ...(skipped > 0 ? [`${formatCount(skipped)} set aside`] : []),
-        ...(isPreparing ? [] : [`${formatCount(written)} out`, ...own]),
+        ...(isPreparing(plan) ? [] : [`${formatCount(written)} out`, ...own]),
       ].join(", "),
     ]);
   };

@@ -1,7 +1,7 @@
 import type { Failure } from "../base/errors.ts";
 import { rangesOf } from "../formats/split.ts";
 import type { JobEvent } from "../plan/events.ts";
-import type { Plan } from "../plan/plan.ts";
+import { type Plan, isPreparing } from "../plan/plan.ts";
 import { localLocation } from "../storage/location.ts";
 import type { Location } from "../storage/storage.ts";
 import { attemptId } from "../task/attempt-name.ts";
@@ -44,8 +44,7 @@ export class CommandRecorder {
     const needs = this.#needsOf(plan);
     const tasks = { map: plan.map.splits.length, reduce: plan.reduce?.shuffle.partitions ?? 0 };
     const header = { jobId, name: plan.name, type: program.kind, output: output.location, tasks };
-    const prepares =
-      (program.kind === "typed" && ["sample", "table"].includes(program.phase.kind)) || undefined;
+    const prepares = isPreparing(plan) || undefined;
     const recording = this.#start({ ...header, flowId: this.#flow?.id, prepares }, plan, needs);
     this.#producers.set(output.location, jobId);
     this.#flow?.recording.writer.add({ kind: "step", jobId, needs });

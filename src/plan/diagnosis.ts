@@ -6,7 +6,7 @@ import { rangesOf } from "../formats/split.ts";
 import { type HotKey, keyInSentence } from "../shuffle/hot-keys.ts";
 import { displayed } from "../storage/location.ts";
 import type { JobEvent } from "./events.ts";
-import type { Plan } from "./plan.ts";
+import { type Plan, isPreparing } from "./plan.ts";
 
 /** Below these, an uneven or a serial run costs nothing worth a line. */
 const SKEWED_RECORDS = 500;
@@ -91,10 +91,6 @@ function note(run: Run, event: JobEvent): void {
       });
     }
   }
-}
-
-function isPreparing({ program }: Plan): boolean {
-  return program.kind === "typed" && (program.phase.kind === "sample" || program.phase.kind === "table");
 }
 
 function incomplete({ count }: FinishedRun): string | undefined {

@@ -84,6 +84,11 @@ export interface Plan {
   readonly scratchRoot?: string;
 }
 
+/** Whether it only prepares another job: a total order's sample, or a broadcast join's table. */
+export function isPreparing({ program }: Plan): boolean {
+  return program.kind === "typed" && (program.phase.kind === "sample" || program.phase.kind === "table");
+}
+
 /** In the shape of YARN's ids, which clients parse. The first number tells processes apart. */
 export function newJobId(): string {
   const cluster = `${Date.now()}${String(process.pid % 1000).padStart(3, "0")}`;
