@@ -4,6 +4,7 @@ import type { ByteSink } from "../base/bytes.ts";
 import { errorCode } from "../base/errors.ts";
 import { KIB, MIB } from "../base/units.ts";
 import { writeError } from "./disk-faults.ts";
+import { alignedMemory } from "./local-direct-memory.ts";
 import type { LocalFile } from "./local-file.ts";
 
 /** A multiple of every disk's sector and every system's page. */
@@ -11,10 +12,10 @@ const ALIGNMENT = 64 * KIB;
 const BUFFER_BYTES = 4 * MIB;
 const BUFFERS = 4;
 
-let aligned: ArrayBuffer | undefined;
+let aligned: Buffer | undefined;
 
 /**
- * Writes a large range past the page cache, or gives undefined where the file system cannot. A sort
+ * Writes a large range past the page cache, or gives undefined where the system cannot. A sort
  * produces bytes faster than Linux can cache them: it fills one file's pages under one lock, and then
  * has to write them all out again before the output is published.
  *
@@ -22,12 +23,11 @@ let aligned: ArrayBuffer | undefined;
  * The buffers belong to the process, which writes one range at a time.
  */
 export function directSink(path: string, cached: LocalFile, offset: number): ByteSink | undefined {
-  const descriptor = openDirect(path);
+  aligned ??= alignedMemory(BUFFERS * BUFFER_BYTES);
+  const descriptor = aligned && openDirect(path);
   if (descriptor === undefined) return undefined;
-  // Node has no other way to get memory that starts on a page.
-  aligned ??= new WebAssembly.Memory({ initial: (BUFFERS * BUFFER_BYTES) / (64 * KIB) }).buffer;
   const free = Array.from({ length: BUFFERS }, (_, index) =>
-    Buffer.from(aligned!, index * BUFFER_BYTES, BUFFER_BYTES),
+    aligned!.subarray(index * BUFFER_BYTES, (index + 1) * BUFFER_BYTES),
   );
   const writing = new Set<Promise<void>>();
   let failure: Error | undefined;
@@ -43,6 +43,10 @@ export function directSink(path: string, cached: LocalFile, offset: number): Byt
     if (free.length === 0) return cached.write(full, start);
     buffer = free.pop()!;
     const done = promisify(write)(descriptor!, full, 0, full.length, start)
+      // A file system may take the flag, and yet refuse the write.
+      .catch((error: unknown) =>
+        errorCode(error) === "EINVAL" ? { bytesWritten: 0 } : Promise.reject(error),
+      )
       .then(({ bytesWritten }) => cached.write(full.subarray(bytesWritten), start + bytesWritten))
       .catch((error: unknown) => void (failure ??= writeError(error, path)))
       .finally(() => {
@@ -82,9 +86,7 @@ export function directSink(path: string, cached: LocalFile, offset: number): Byt
 
 function openDirect(path: string): number | undefined {
   try {
-    return constants.O_DIRECT === undefined
-      ? undefined
-      : openSync(path, constants.O_WRONLY | constants.O_DIRECT);
+    return openSync(path, constants.O_WRONLY | constants.O_DIRECT);
   } catch (error) {
     if (errorCode(error) === "EINVAL") return undefined;
     throw error;

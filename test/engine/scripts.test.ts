@@ -80,12 +80,16 @@ test("each task finds only fresh copies of the shipped files", async () => {
   expect(box.exists("litter")).toBe(false);
 });
 
-test("a script in a worker gets the user's extra certificates under their own name alone", async () => {
-  const box = sandbox({ in: "line\n".repeat(400_000), "ca.pem": "" });
-  const mapper = ["-mapper", "sh -c 'cat >/dev/null; env | grep EXTRA_CA_CERTS'", "-numReduceTasks", "0"];
-  const env = { NODE_EXTRA_CA_CERTS: box.path("ca.pem") };
-  expect((await box.start(process.execPath, [CLI, ...JOB, ...mapper], { env }).done).status).toBe(0);
-  expect(box.read("out/part-00000")).toBe(`NODE_EXTRA_CA_CERTS=${box.path("ca.pem")}\t\n`);
+test.each([
+  [{ NODE_EXTRA_CA_CERTS: "/dev/null" }, "NODE_EXTRA_CA_CERTS=/dev/null\t\n"],
+  [{ GLIBC_TUNABLES: "glibc.malloc.arena_max=2" }, "GLIBC_TUNABLES=glibc.malloc.arena_max=2\t\n"],
+  [{ GLIBC_TUNABLES: "" }, "GLIBC_TUNABLES=\t\n"],
+])("a script gets the user's %j, and nothing that its worker started with", async (env, expected) => {
+  const box = sandbox({ in: "line\n".repeat(400_000) });
+  const show = "sh -c 'cat >/dev/null; env | grep -e EXTRA_CA_CERTS -e GLIBC_TUNABLES'";
+  const job = [CLI, ...JOB, "-mapper", show, "-numReduceTasks", "0"];
+  expect((await box.start(process.execPath, job, { env }).done).status).toBe(0);
+  expect(box.read("out/part-00000")).toBe(expected);
 });
 
 test("every byte arrives from a script that writes in crumbs, then in floods, then in crumbs", async () => {

@@ -7,14 +7,8 @@ import { PIPES_WAIT_MS, killGroup } from "../../base/process-group.ts";
 import { killTrees } from "../../base/process-tree.ts";
 import { setOrphanGuard } from "./orphan-guard.ts";
 import { TaskHost } from "./task-host.ts";
-import {
-  CERTIFICATES,
-  LOOKOUT_FD,
-  MESSAGE_FD,
-  WITHHELD_CERTIFICATES,
-  type WorkerChannel,
-  type WorkerMessage,
-} from "./worker.ts";
+import { workerVariables } from "./worker-variables.ts";
+import { LOOKOUT_FD, MESSAGE_FD, type WorkerChannel, type WorkerMessage } from "./worker.ts";
 
 export type OpenChannel = (receive: (message: WorkerMessage) => void) => WorkerChannel;
 
@@ -29,7 +23,7 @@ export const processChannel =
       // A worker cannot start in a folder that has been deleted since the job began.
       cwd: existsSync(process.cwd()) ? process.cwd() : "/",
       execArgv: [],
-      env: mayUseTls ? process.env : renamed(process.env, CERTIFICATES, WITHHELD_CERTIFICATES),
+      env: workerVariables(mayUseTls),
       stdio: ["ignore", "ignore", "pipe", "ipc", "pipe", isTyped ? "pipe" : "ignore"],
     });
     // A child that could not be started has no pipes.
@@ -81,10 +75,6 @@ export const processChannel =
       },
     };
   };
-
-function renamed(env: NodeJS.ProcessEnv, from: string, to: string): NodeJS.ProcessEnv {
-  return { ...env, [from]: undefined, [to]: env[from] };
-}
 
 function readMessages(pipe: Readable, receive: (message: WorkerMessage) => void): void {
   let unfinished = "";

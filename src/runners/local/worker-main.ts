@@ -4,18 +4,12 @@ import { setFlagsFromString } from "node:v8";
 import { killTrees } from "../../base/process-tree.ts";
 import { KIB } from "../../base/units.ts";
 import { TaskHost } from "./task-host.ts";
-import {
-  CERTIFICATES,
-  MESSAGE_FD,
-  WITHHELD_CERTIFICATES,
-  type WorkerMessage,
-  type WorkerRequest,
-} from "./worker.ts";
+import { restoreUserVariables } from "./worker-variables.ts";
+import { MESSAGE_FD, type WorkerMessage, type WorkerRequest } from "./worker.ts";
 
 const isTyped = process.argv.includes("typed");
 if (!isTyped) tuneForScripts();
-if (WITHHELD_CERTIFICATES in process.env) process.env[CERTIFICATES] = process.env[WITHHELD_CERTIFICATES];
-delete process.env[WITHHELD_CERTIFICATES];
+restoreUserVariables();
 
 const launchFolder = process.cwd();
 const groups = new Set<number>();

@@ -9,12 +9,6 @@ export const MESSAGE_FD = 4;
 /** Any byte sent here asks a typed job's worker for its whereabouts. */
 export const LOOKOUT_FD = 5;
 
-/**
- * Node 20 parses these as it starts, which can take longer than all the rest of its start. A worker that needs
- * none is given them under the second name, and hands them on to its scripts.
- */
-export const [CERTIFICATES, WITHHELD_CERTIFICATES] = ["NODE_EXTRA_CA_CERTS", "HOWDAH_EXTRA_CA_CERTS"];
-
 /** What every task of a job shares. */
 export interface JobSetup {
   readonly jobId: string;
