@@ -3,7 +3,8 @@
 export { countLines, normaliseLineEnds, parseLines, renderRecords, cutRecords } from "./text";
 export { scanQuotes } from "./quotes";
 export { prependOrder } from "./order";
-export { fitRecords, indexRecords, gatherRecords, seekKey } from "./run";
+export { groupByPartition, indexRecords, shiftEntries } from "./entries";
+export { fitRecords, gatherRecords, seekKey } from "./run";
 export { sortEntries } from "./sort";
 export { startMerge, mergeRecords } from "./merge";
 export { foldRecords, rehashRecords } from "./fold";

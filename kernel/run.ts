@@ -1,18 +1,7 @@
-// The passes around the sort: fill a buffer, index it by partition, and read it back in order.
+// Passes over a run: measure its records, read them in their entries' order, and find a key.
 import { commonPrefix, copy, precedes } from "./bytes";
-import { ENTRY_BYTES, keyPrefix, recordOf } from "./entry";
-import { hashKey } from "./partition";
-import {
-  expandedBytes,
-  headOf,
-  hiddenLength,
-  keyLength,
-  keyStart,
-  plainBytes,
-  recordBytes,
-  repeatsOf,
-  valueLength,
-} from "./record";
+import { ENTRY_BYTES, recordOf } from "./entry";
+import { expandedBytes, headOf, keyLength, keyStart, plainBytes, recordBytes, repeatsOf } from "./record";
 import { keepAlive, reportLargestRecord, reportRecords, reportRepeats } from "./results";
 
 /** How many records are fetched together, so that their cache misses overlap. */
@@ -45,67 +34,6 @@ export function fitRecords(from: usize, end: usize, room: u32, atLeastOne: bool)
   reportRecords(from, record, count, plain);
   reportLargestRecord(largest);
   reportRepeats(repeats, repeatedPlain, repeatedBytes);
-}
-
-/**
- * Writes an entry for each record, grouped by partition and otherwise in input order. `ends` gets the
- * number of entries up to the end of each partition. Returns the size of the records as Hadoop's Text.
- */
-export function indexRecords(
-  from: usize,
-  end: usize,
-  entries: usize,
-  spare: usize,
-  ends: usize,
-  partitions: u32,
-  partitioner: u32,
-  table: usize,
-  keyScratch: usize,
-): u32 {
-  memory.fill(ends, 0, partitions << 2);
-  const first = partitions == 1 ? entries : spare;
-  let entry = first;
-  let serialised: u32 = 0;
-  for (let record = from; record < end; entry += ENTRY_BYTES) {
-    const head = headOf(record);
-    const key = keyStart(record, head);
-    const keyBytes = keyLength(record, head);
-    const visible = keyBytes - hiddenLength(record, head);
-    const valueBytes = valueLength(record, head);
-    store<u64>(entry, keyPrefix(key, keyBytes));
-    store<u32>(entry, record, 8);
-    if (partitions > 1) {
-      const hash = hashKey(partitioner, key, keyBytes, keyBytes - visible, table, keyScratch);
-      const partition = (hash & 0x7fffffff) % partitions;
-      store<u32>(entry, partition, 12);
-      store<u32>(ends + (partition << 2), load<u32>(ends + (partition << 2)) + 1);
-    }
-    serialised += textBytes(visible) + textBytes(valueBytes);
-    record = key + keyBytes + valueBytes;
-  }
-  if (partitions == 1) store<u32>(ends, (entry - first) / ENTRY_BYTES);
-  else groupByPartition(spare, entry, entries, ends, partitions);
-  return serialised;
-}
-
-/** Hadoop's Text is a variable-length count and the bytes. */
-function textBytes(length: u32): u32 {
-  return length + (length < 128 ? 1 : 5 - (clz(length) >> 3));
-}
-
-function groupByPartition(from: usize, end: usize, to: usize, counts: usize, partitions: u32): void {
-  let total: u32 = 0;
-  for (let slot = counts; slot < counts + (partitions << 2); slot += 4) {
-    const count = load<u32>(slot);
-    store<u32>(slot, total);
-    total += count;
-  }
-  for (let entry = from; entry < end; entry += ENTRY_BYTES) {
-    const slot = counts + (load<u32>(entry, 12) << 2);
-    const index = load<u32>(slot);
-    v128.store(to + index * ENTRY_BYTES, v128.load(entry));
-    store<u32>(slot, index + 1);
-  }
 }
 
 /**

@@ -10,7 +10,11 @@ const FEW_RECORDS = BATCH_BYTES / (2 * ENTRY_BYTES);
 
 /** The most memory that a buffer touches: the sort needs a spare copy of the entries. */
 export function sortMemoryBytes(sortBytes: number): number {
-  return sortBytes + ENTRY_BYTES * Math.ceil(sortBytes / (ENTRY_BYTES + SMALLEST_RECORD_BYTES));
+  return sortBytes + mostEntryBytes(sortBytes);
+}
+
+function mostEntryBytes(sortBytes: number): number {
+  return ENTRY_BYTES * Math.ceil(sortBytes / (ENTRY_BYTES + SMALLEST_RECORD_BYTES));
 }
 
 export interface SortedPartition {
@@ -25,21 +29,27 @@ export class SortBuffer implements Disposable {
   serialisedBytes = 0;
   readonly #kernel: Kernel;
   readonly #spec: ShuffleSpec;
-  /** The records, and behind them, while sorting, their entries and the spare entries. */
-  readonly #memory: Region;
+  /** The records, and behind them the spare entries. */
+  readonly #records: Region;
+  readonly #entries: Region;
+  /** How many records each partition has. */
+  readonly #counts: Region;
+  readonly #table: Region;
   /** Where the key field partitioner repairs a key's UTF-8, which may triple it. */
   readonly #keyScratch: Region;
-  /** The records held, which are in `#memory` unless one alone is too large for it. */
-  #start: number;
+  /** Of those in `#records`. A record larger than the whole buffer is sorted where it lies. */
   #bytes = 0;
   #count = 0;
 
   constructor(kernel: Kernel, spec: ShuffleSpec) {
     this.#kernel = kernel;
     this.#spec = spec;
-    this.#memory = new Region(kernel, BATCH_BYTES);
+    this.#records = new Region(kernel, BATCH_BYTES);
+    this.#entries = new Region(kernel, FEW_RECORDS * ENTRY_BYTES);
+    this.#counts = new Region(kernel, 4 * spec.partitions);
+    this.#table = partitionerTable(kernel, spec.partitioner);
     this.#keyScratch = new Region(kernel, 0);
-    this.#start = this.#memory.start;
+    this.#empty();
   }
 
   get isEmpty(): boolean {
@@ -54,17 +64,13 @@ export class SortBuffer implements Disposable {
     if (this.#spec.partitioner.kind === "key-fields") this.#keyScratch.reserve(3 * records.plainBytes);
     const room = this.#spec.sortBytes - this.#bytes - this.#count * ENTRY_BYTES;
     if (records.end - records.start + records.count * ENTRY_BYTES <= room) {
-      this.#copy(records);
+      this.#store(records);
       return undefined;
     }
     this.#kernel.call.fitRecords(records.start, records.end, room, this.isEmpty);
     const taken = this.#kernel.reportedRecords();
-    if (taken.end - taken.start > room) {
-      // A record larger than the whole buffer is sorted where it lies.
-      [this.#start, this.#bytes, this.#count] = [taken.start, taken.end - taken.start, 1];
-    } else {
-      this.#copy(taken);
-    }
+    if (taken.end - taken.start > room) this.#index(taken.start, taken.end, taken.count);
+    else this.#store(taken);
     const [count, plainBytes] = [records.count - taken.count, records.plainBytes - taken.plainBytes];
     return { start: taken.end, end: records.end, count, plainBytes };
   }
@@ -72,57 +78,78 @@ export class SortBuffer implements Disposable {
   /** Yields each partition that has records, and leaves the buffer empty. */
   *drain(): Generator<SortedPartition> {
     const kernel = this.#kernel;
-    const { partitions, partitioner } = this.#spec;
-    const usedBytes = this.#start === this.#memory.start ? this.#bytes : 0;
-    const entries = this.#memory.start + ENTRY_BYTES * Math.ceil(usedBytes / ENTRY_BYTES);
-    const spare = entries + this.#count * ENTRY_BYTES;
-    using ends = new Region(kernel, 4 * partitions);
-    using table = partitionerTable(kernel, partitioner);
-    using stack = new Region(
-      kernel,
-      this.#count < FEW_RECORDS ? 8 * FEW_RECORDS + 16 : this.#spec.sortBytes / 2 + 16,
-    );
+    const { partitions, sortBytes } = this.#spec;
+    using stack = new Region(kernel, this.#count < FEW_RECORDS ? 8 * FEW_RECORDS + 16 : sortBytes / 2 + 16);
     using out = new Region(kernel, BATCH_BYTES);
 
-    const [start, end, kind] = [this.#start, this.#start + this.#bytes, PARTITIONER_KINDS[partitioner.kind]];
-    this.serialisedBytes +=
-      kernel.call.indexRecords(
-        start,
-        end,
-        entries,
-        spare,
-        ends.start,
-        partitions,
-        kind,
-        table.start,
-        this.#keyScratch.start,
-      ) >>> 0;
+    let [entries, spare] = [this.#entries.start, this.#spare];
+    if (partitions > 1) {
+      kernel.call.groupByPartition(entries, this.#entriesEnd, spare, this.#counts.start, partitions);
+      [entries, spare] = [spare, entries];
+    }
     for (let partition = 0, done = 0; partition < partitions; partition++) {
-      const count = kernel.words[ends.start / 4 + partition]! - done;
+      const count = kernel.words[this.#counts.start / 4 + partition]! - done;
       if (count === 0) continue;
       const first = entries + done * ENTRY_BYTES;
       kernel.call.sortEntries(first, count, spare, stack.start);
       yield { partition, count, records: this.#gather(first, first + count * ENTRY_BYTES, out) };
       done += count;
     }
-    [this.#start, this.#bytes, this.#count] = [this.#memory.start, 0, 0];
+    this.#empty();
   }
 
   [Symbol.dispose](): void {
-    this.#memory[Symbol.dispose]();
-    this.#keyScratch[Symbol.dispose]();
+    for (const region of [this.#records, this.#entries, this.#counts, this.#table, this.#keyScratch])
+      region[Symbol.dispose]();
   }
 
-  #copy({ start, end, count }: Records): void {
-    // It starts small, and grows once.
-    if (this.#bytes + end - start + 2 * ENTRY_BYTES * (this.#count + count + 1) > this.#memory.capacity)
-      this.#start = this.#memory.reserve(
-        sortMemoryBytes(this.#spec.sortBytes) + 4 * ENTRY_BYTES,
-        this.#bytes,
-      );
-    this.#kernel.bytes.copyWithin(this.#start + this.#bytes, start, end);
-    this.#bytes += end - start;
+  get #entriesEnd(): number {
+    return this.#entries.start + this.#count * ENTRY_BYTES;
+  }
+
+  get #spare(): number {
+    return this.#records.start + ENTRY_BYTES * Math.ceil(this.#bytes / ENTRY_BYTES);
+  }
+
+  #empty(): void {
+    this.#kernel.bytes.fill(0, this.#counts.start, this.#counts.end);
+    this.#bytes = this.#count = 0;
+  }
+
+  #index(start: number, end: number, count: number): void {
+    const { partitions, partitioner } = this.#spec;
+    this.serialisedBytes +=
+      this.#kernel.call.indexRecords(
+        start,
+        end,
+        this.#entriesEnd,
+        this.#counts.start,
+        partitions,
+        PARTITIONER_KINDS[partitioner.kind],
+        this.#table.start,
+        this.#keyScratch.start,
+      ) >>> 0;
     this.#count += count;
+  }
+
+  #store(records: Records): void {
+    const bytes = records.end - records.start;
+    const count = this.#count + records.count;
+    if (count > FEW_RECORDS || this.#spare + bytes + ENTRY_BYTES * (count + 1) > this.#records.end)
+      this.#grow();
+    const start = this.#records.start + this.#bytes;
+    this.#kernel.bytes.copyWithin(start, records.start, records.end);
+    this.#bytes += bytes;
+    this.#index(start, start + bytes, records.count);
+  }
+
+  /** It starts small, and grows once. */
+  #grow(): void {
+    const { sortBytes } = this.#spec;
+    this.#entries.reserve(mostEntryBytes(sortBytes), this.#count * ENTRY_BYTES);
+    const before = this.#records.start;
+    const moved = this.#records.reserve(sortBytes + 2 * ENTRY_BYTES, this.#bytes) - before;
+    if (moved !== 0) this.#kernel.call.shiftEntries(this.#entries.start, this.#entriesEnd, moved);
   }
 
   *#gather(first: number, end: number, out: Region): Generator<Records> {

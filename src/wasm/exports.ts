@@ -63,13 +63,14 @@ export interface KernelExports {
     from: number,
     end: number,
     entries: number,
-    spare: number,
-    ends: number,
+    counts: number,
     partitions: number,
     partitioner: number,
     table: number,
     keyScratch: number,
   ): number;
+  shiftEntries(from: number, end: number, distance: number): void;
+  groupByPartition(from: number, end: number, to: number, counts: number, partitions: number): void;
   sortEntries(entries: number, count: number, spare: number, stack: number): void;
   gatherRecords(from: number, end: number, out: number, outBytes: number): number;
   seekKey(from: number, end: number, key: number, length: number): void;
