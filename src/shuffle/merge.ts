@@ -60,6 +60,15 @@ export function* mergeRuns(
     kernel.words.set([window.start, end, Number(window.bytesRead < window.run.bytes)], cursor);
   };
 
+  // The kernel ends a batch early at a window that runs out, so each gets twice its share of the next one ahead.
+  const lowBytes = Math.min(readBytes / 4, (2 * BATCH_BYTES) / runs.length + KIB);
+  const topUp = (): void => {
+    for (let index = 0, cursor = cursors.start / 4; index < runs.length; index++, cursor += CURSOR_WORDS) {
+      const { words } = kernel;
+      if (words[cursor + 2] && words[cursor + 1]! - words[cursor]! < lowBytes) refill(index);
+    }
+  };
+
   kernel.bytes.fill(0, cursors.start, cursors.end);
   runs.forEach((_, index) => refill(index));
   kernel.call.startMerge(cursors.start, runs.length, tree.start);
@@ -69,5 +78,6 @@ export function* mergeRuns(
     if (records.count > 0)
       yield { ...records, groups: kernel.result("groups"), descents: kernel.result("descents") };
     if (status >= 0) refill(status);
+    else topUp();
   }
 }
