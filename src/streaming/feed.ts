@@ -74,7 +74,7 @@ function write(stream: Writable, bytes: Uint8Array): Promise<void> {
 async function countLeftovers(pipes: PipedChild): Promise<{ lines: number; nextLine?: Buffer }> {
   let lines = 0;
   let nextLine: Buffer | undefined;
-  for await (const chunk of (pipes.leftovers() ?? []) as AsyncIterable<Buffer>) {
+  for await (const chunk of pipes.leftovers()) {
     for (let at = chunk.indexOf(LF); at >= 0; at = chunk.indexOf(LF, at + 1)) {
       if (lines++ === 0) nextLine = chunk.subarray(at + 1, at + 200);
     }

@@ -1,12 +1,12 @@
 // Node connects a child through sockets, and on Linux a socket cannot be opened by name. Scripts do open
 // /dev/stdin and /dev/stderr, so there they get real pipes, as they do from Java.
 import { type ChildProcess, type SpawnOptions, execFileSync, spawn } from "node:child_process";
-import { closeSync, constants, openSync, unlink } from "node:fs";
+import { closeSync, constants, openSync, readSync, unlink } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import type { ByteSource } from "../base/bytes.ts";
-import { jobLimitError } from "../base/errors.ts";
+import { errorCode, jobLimitError } from "../base/errors.ts";
 import { findOnPath } from "../base/files.ts";
 import { StreamSource } from "../base/stream-source.ts";
 
@@ -23,7 +23,7 @@ export interface PipedChild extends Disposable {
   /** The way to read `stdout`. */
   readonly printed: ByteSource;
   /** Once the child is gone: what it left in its stdin, and whatever is written after. */
-  leftovers(): Readable | undefined;
+  leftovers(): Iterable<Buffer> | AsyncIterable<Buffer>;
 }
 
 /** Named pipes are made in the job's `folder`. */
@@ -66,7 +66,7 @@ function spawnOnSockets(
     stdout,
     stderr,
     printed: new StreamSource(stdout),
-    leftovers: () => undefined,
+    leftovers: () => [],
     [Symbol.dispose]() {
       for (const stream of [stdin, stdout, stderr]) stream.destroy();
     },
@@ -122,8 +122,14 @@ function spawnOnPipes(
       child,
       ...streams,
       printed,
-      // A closed descriptor's number may by now be another file's.
-      leftovers: () => (isDisposed ? undefined : (leftovers ??= reader(unread))),
+      leftovers() {
+        // A closed descriptor's number may by now be another file's.
+        const first = isDisposed ? undefined : readNow(unread);
+        if (!first) return [];
+        leftovers = reader(unread);
+        leftovers.unshift(first);
+        return leftovers;
+      },
       [Symbol.dispose]: dispose,
     };
   } catch (error) {
@@ -131,5 +137,16 @@ function spawnOnPipes(
     throw error;
   } finally {
     for (const descriptor of stdio) closeSync(descriptor);
+  }
+}
+
+/** What a pipe holds at this moment, or undefined at its end. Most are at their end, and need no stream. */
+function readNow(descriptor: number): Buffer | undefined {
+  try {
+    const count = readSync(descriptor, readBuffer);
+    return count === 0 ? undefined : Buffer.from(readBuffer.subarray(0, count));
+  } catch (error) {
+    if (errorCode(error) === "EAGAIN") return Buffer.alloc(0);
+    throw error;
   }
 }

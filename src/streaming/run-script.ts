@@ -1,5 +1,4 @@
 import type { Socket } from "node:net";
-import { addAbortSignal } from "node:stream";
 import type { ByteSource } from "../base/bytes.ts";
 import type { Counters } from "../base/counters.ts";
 import { PIPES_WAIT_MS, isGroupAlive, killGroup } from "../base/process-group.ts";
@@ -70,7 +69,11 @@ export async function* runScript<Batch>(
   const { child, stdout, stderr, printed } = pipes;
   using _group = child.pid === undefined ? undefined : context.adopt(child.pid);
   // A process that has escaped the kill of a stopped task may still hold these open.
-  if (context.signal) for (const stream of [stdout, stderr]) addAbortSignal(context.signal, stream);
+  const abort = (): void => {
+    for (const stream of [stdout, stderr]) stream.destroy(context.signal!.reason as Error);
+  };
+  context.signal?.addEventListener("abort", abort);
+  if (context.signal?.aborted) abort();
   const exited = new Promise<Exit>((resolve) => {
     child.once("error", (error) => resolve({ error }));
     child.once("exit", (code, signal) => resolve(signal ? { signal } : { code: code! }));
@@ -134,6 +137,7 @@ export async function* runScript<Batch>(
     }
   } finally {
     clearInterval(pulse);
+    context.signal?.removeEventListener("abort", abort);
     killGroup(child.pid);
   }
 }

@@ -18,6 +18,13 @@ export async function readStderr(
   counters: Counters,
   context: TaskContext,
 ): Promise<string[]> {
+  // Most scripts print nothing here, and iterating a stream costs a small job more than looking at it.
+  await new Promise((resolve, reject) => stderr.once("readable", resolve).once("error", reject));
+  if (stderr.readableLength === 0) {
+    stderr.resume();
+    return [];
+  }
+
   const [counterPrefix, statusPrefix] = [`${prefix}counter:`, `${prefix}status:`];
   let tail: string[] = [];
 

@@ -1,7 +1,8 @@
-import { existsSync, rmSync, unlink } from "node:fs";
+import { existsSync, readdirSync, rmSync, unlink } from "node:fs";
 import { join } from "node:path";
 import { type CounterList, type Counters, FAILED_TASKS } from "../../base/counters.ts";
 import { toFailure, unfailing } from "../../base/errors.ts";
+import { removeTree } from "../../base/files.ts";
 import { sumOf } from "../../base/lists.ts";
 import { MIB, formatCount, plural } from "../../base/units.ts";
 import { displayedFiles, rangesOf } from "../../formats/split.ts";
@@ -134,10 +135,17 @@ export class JobRun {
     return this.#counters.list();
   }
 
-  /** Side by side: freeing a gigabyte of cached pages can take a core half a second. */
-  async removeSpills(): Promise<void> {
+  /** All that only tasks use. The journal stays, for a commit that fails. */
+  async removeTaskFiles(): Promise<void> {
+    const { scratchFolder } = this.#parts;
     const outputs = [...this.#finished.values()].flatMap(({ result }) => result.mapOutput ?? []);
-    await Promise.all(outputs.map(({ file }) => new Promise((resolve) => unlink(file, resolve))));
+    // Side by side: freeing a gigabyte of cached pages can take a core half a second.
+    const spills = outputs.map(({ file }) => new Promise((resolve) => unlink(file, resolve)));
+    unfailing(() => {
+      for (const name of readdirSync(scratchFolder))
+        if (/^(worker|shipped|pipe)-/.test(name)) removeTree(join(scratchFolder, name));
+    });
+    await Promise.all(spills);
   }
 
   /** A task is given up whole, so where that may happen it is not cut into pieces for several workers. */

@@ -141,8 +141,8 @@ async function runJob(
   await recorder?.settle();
   if (options.signal?.aborted) throw new HowdahError(INTERRUPTED);
 
-  // The spills are deleted while the disk flushes the output.
-  const removing = setImmediate().then(() => run.removeSpills());
+  // These are deleted while the disk flushes the output.
+  const removing = setImmediate().then(() => run.removeTaskFiles());
   const warnings = await committer.commitJob().finally(() => removing);
   for (const warning of warnings) warn(warning);
   // A step that lacks some tasks is not worth reusing.
