@@ -1,8 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { type BuildOptions, build } from "esbuild";
+import { buildSplit, buildWhole } from "./build-launched.ts";
 import { BUNDLE_OPTIONS } from "./bundle-options.ts";
 
 const KERNEL = "build/kernel.wasm";
@@ -34,9 +35,9 @@ await build({
     worker: "src/runners/local/worker-launcher.ts",
   },
 });
-await buildLaunched("src/cli/main.ts", { minify: true });
+await buildSplit("src/cli/main.ts", PROGRAM);
 // Its functions keep their names, for profiles.
-await buildLaunched("src/runners/local/worker-main.ts", { minifyWhitespace: true });
+await buildWhole("src/runners/local/worker-main.ts", { ...PROGRAM, minifyWhitespace: true });
 // A cluster's nodes have no packages, so the codecs go inside. Hadoop reads S3 for them.
 await build({
   ...PROGRAM,
@@ -55,14 +56,6 @@ await build({
 });
 execFileSync("npx", ["tsc", "-p", "tsconfig.types.json"], { stdio: "inherit" });
 saveCodeCaches();
-
-/** As src/base/launch.ts wants it. esbuild escapes all but the characters of regular expressions. */
-async function buildLaunched(entry: string, options: BuildOptions): Promise<void> {
-  const { outputFiles } = await build({ ...PROGRAM, ...options, entryPoints: [entry], write: false });
-  const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  const body = outputFiles![0]!.text.replace(/[\u0080-\uffff]/g, escape);
-  writeFileSync(`dist/${basename(entry, ".ts")}.js`, `(function (require, __dirname) {${body}})`);
-}
 
 /** V8 compiles a function when it first runs, so the caches are taken from real jobs. */
 function saveCodeCaches(): void {

@@ -8,11 +8,10 @@ export const monitorPage: Plugin = {
     let isServed = false;
     bundle.onLoad({ filter: /src\/monitor\/document\.ts$/ }, () => void (isServed = true));
     bundle.onEnd(async () => {
-      const { outdir } = bundle.initialOptions;
-      if (!isServed || outdir === undefined) return;
+      if (!isServed) return;
       await build({
         entryPoints: { monitor: fileURLToPath(import.meta.resolve("../src/monitor/page/main.tsx")) },
-        outdir,
+        outdir: "dist",
         bundle: true,
         minify: true,
         target: "es2023",

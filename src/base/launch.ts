@@ -13,6 +13,11 @@ export function launch(bundle: string): Script {
     filename: `howdah:${bundle}`,
     cachedData: existsSync(cache) ? readFileSync(cache) : undefined,
   });
-  (script.runInThisContext() as (load: unknown, folder: string) => void)(require, import.meta.dirname);
+  // The bundle's other files get what they share by requiring it.
+  const { exports } = ((require as NodeJS.Require).cache[path] = {
+    exports: {},
+    loaded: true,
+  } as NodeJS.Module);
+  (script.runInThisContext() as (...scope: unknown[]) => void)(exports, require, import.meta.dirname);
   return script;
 }
