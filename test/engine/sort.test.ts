@@ -114,6 +114,16 @@ test.each<[string, () => Pair[], number]>([
   expect(firstDifference(await readRanges(rig, runs!, 3), sorted)).toBe(-1);
 });
 
+test.each([1, 200])("a buffer that grows keeps what it held, with values of %i bytes", async (bytes) => {
+  const rig = shuffleRig();
+  const input = numbered(30_000, () => tail(6)).map(({ key, value }) => ({
+    key,
+    value: value.padEnd(bytes),
+  }));
+  const [runs] = await rig.spill([input], { sortBytes: 4 << 20, collapsesRepeats: false }, 100);
+  expect(firstDifference(await rig.merge(runs!), input.toSorted(byKey))).toBe(-1);
+});
+
 test("runs that a combiner left out of order merge as on Hadoop: the least head comes next", async () => {
   const { kernel, folder, merge } = shuffleRig();
   const lists = fc.array(fc.array(key, { minLength: 1 }), { minLength: 1 });
