@@ -11,6 +11,7 @@
 import { copy } from "./bytes";
 
 const LONG: u32 = 255;
+export const SHORT_HEADER_BYTES: u32 = 4;
 export const LONG_HEADER_BYTES: u32 = 16;
 
 export function headOf(record: usize): u32 {
@@ -19,6 +20,11 @@ export function headOf(record: usize): u32 {
 
 function isLong(head: u32): bool {
   return (head & 255) == LONG;
+}
+
+/** Of several heads ORed together: true only if none is long or hides bytes. */
+export function areShortAndVisible(heads: u32): bool {
+  return (heads & 0xffff) < LONG;
 }
 
 export function keyStart(record: usize, head: u32): usize {
@@ -82,9 +88,13 @@ export function expand(out: usize, record: usize, head: u32): usize {
   return to;
 }
 
+export function fitsShortHeader(key: u32, value: u32): bool {
+  return key < LONG && value <= 0xffff;
+}
+
 /** Returns where the key goes. */
 export function writeHeader(record: usize, key: u32, hidden: u32, value: u32): usize {
-  if (key < LONG && value <= 0xffff) {
+  if (fitsShortHeader(key, value)) {
     store<u32>(record, key | (hidden << 8) | (value << 16));
     return record + 4;
   }

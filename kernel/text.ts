@@ -1,6 +1,14 @@
 // Text to records and back.
 import { CR, LF, copy, find, findByte, matches } from "./bytes";
-import { headOf, hiddenLength, keyLength, keyStart, valueLength, writeHeader } from "./record";
+import {
+  fitsShortHeader,
+  headOf,
+  hiddenLength,
+  keyLength,
+  keyStart,
+  valueLength,
+  writeHeader,
+} from "./record";
 import { reportRecords } from "./results";
 
 const BOM: u32 = 0xbfbbef;
@@ -12,17 +20,32 @@ export function countLines(from: usize, end: usize): i32 {
   let count: u32 = 0;
   let anyCr = i8x16.splat(0);
   let at = from;
-  for (; at + 32 <= end; at += 32) {
-    const a = v128.load(at);
-    const b = v128.load(at, 16);
-    count += popcnt(i8x16.bitmask(i8x16.eq(a, lf)) | (i8x16.bitmask(i8x16.eq(b, lf)) << 16));
-    anyCr = v128.or(anyCr, v128.or(i8x16.eq(a, cr), i8x16.eq(b, cr)));
+  while (at + 64 <= end) {
+    // Each lane counts in one byte, which 63 rounds cannot overflow.
+    let lanes = i8x16.splat(0);
+    for (const last = min<usize>(at + 62 * 64, end - 64); at <= last; at += 64) {
+      const a = v128.load(at);
+      const b = v128.load(at, 16);
+      const c = v128.load(at, 32);
+      const d = v128.load(at, 48);
+      lanes = i8x16.sub(lanes, i8x16.add(i8x16.eq(a, lf), i8x16.eq(b, lf)));
+      lanes = i8x16.sub(lanes, i8x16.add(i8x16.eq(c, lf), i8x16.eq(d, lf)));
+      anyCr = v128.or(anyCr, v128.or(i8x16.eq(a, cr), i8x16.eq(b, cr)));
+      anyCr = v128.or(anyCr, v128.or(i8x16.eq(c, cr), i8x16.eq(d, cr)));
+    }
+    count += sumOfLanes(lanes);
   }
   for (; at < end; at++) {
     if (load<u8>(at) == CR) return -1;
     count += u32(load<u8>(at) == LF);
   }
   return v128.any_true(anyCr) ? -1 : count;
+}
+
+function sumOfLanes(bytes: v128): u32 {
+  const words = i32x4.extadd_pairwise_i16x8_u(i16x8.extadd_pairwise_i8x16_u(bytes));
+  const pairs = i64x2.extract_lane(words, 0) + i64x2.extract_lane(words, 1);
+  return <u32>pairs + <u32>(pairs >> 32);
 }
 
 /** Turns each CRLF and lone CR into LF, in place. Returns the new end. */
@@ -63,10 +86,11 @@ export function parseLines(
   for (let line = from; line < end; count++) {
     let lineEnd = line;
     let found = matches(lineEnd, lf);
+    const separators = matches(line, separatorStart);
     if (found && isSimple) {
       // The whole line is in one vector.
       const length: u32 = ctz(found);
-      const keyBytes: u32 = ctz(found | matches(line, separatorStart));
+      const keyBytes: u32 = ctz(found | separators);
       const valueBytes = length - keyBytes - u32(keyBytes < length);
       store<u32>(to, keyBytes | (valueBytes << 16));
       v128.store(to, v128.load(line), 4);
@@ -75,6 +99,21 @@ export function parseLines(
       plain += keyBytes + valueBytes;
       line += length + 1;
       continue;
+    }
+    if (separators && isSimple) {
+      // The key is in the first vector, so all later ones are value, and are copied as they are searched.
+      const keyBytes: u32 = ctz(separators);
+      const valueBytes = 15 - keyBytes + copyLine(to + 4 + 15, line + 16, lf);
+      if (fitsShortHeader(keyBytes, valueBytes)) {
+        const lanes = i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+        const isKey = i8x16.lt_s(lanes, i8x16.splat(<i8>keyBytes));
+        store<u32>(to, keyBytes | (valueBytes << 16));
+        v128.store(to, v128.bitselect(v128.load(line), v128.load(line, 1), isKey), 4);
+        to += 4 + keyBytes + valueBytes;
+        plain += keyBytes + valueBytes;
+        line += keyBytes + valueBytes + 2;
+        continue;
+      }
     }
     while (!found) found = matches((lineEnd += 16), lf);
     lineEnd += ctz(found);
@@ -92,6 +131,24 @@ export function parseLines(
     line = lineEnd + 1;
   }
   reportRecords(out, to, count, plain);
+}
+
+/** Copies while it looks for an LF, and so up to 48 bytes too far. Returns how many bytes come before it. */
+function copyLine(to: usize, from: usize, lf: v128): u32 {
+  let at: u32 = 0;
+  let found: u64 = 0;
+  do {
+    const a = v128.load(from + at);
+    const b = v128.load(from + at, 16);
+    const c = v128.load(from + at, 32);
+    v128.store(to + at, a);
+    v128.store(to + at, b, 16);
+    v128.store(to + at, c, 32);
+    const first = i8x16.bitmask(i8x16.eq(a, lf)) | (i8x16.bitmask(i8x16.eq(b, lf)) << 16);
+    found = <u64>(<u32>first) | ((<u64>i8x16.bitmask(i8x16.eq(c, lf))) << 32);
+    at += 48;
+  } while (!found);
+  return at - 48 + <u32>ctz(found);
 }
 
 /** Writes `key separator value LF` for each record, or `value LF` without keys. Returns the end. */

@@ -19,7 +19,8 @@ async function* prependOrder(kernel: Kernel, input: RecordStream, order: KeyFiel
       records.plainBytes + records.count * MAX_HEADER_BYTES + order.specs.length * perSpec,
     );
     yield {
-      ...records,
+      count: records.count,
+      plainBytes: records.plainBytes,
       start,
       end: kernel.call.prependOrder(records.start, records.end, start, table.start) >>> 0,
     };

@@ -1,7 +1,9 @@
+import { sumOf } from "../base/lists.ts";
 import { type Kernel, Region } from "../wasm/kernel.ts";
 import { BATCH_BYTES, type Records } from "../wasm/records.ts";
 import { PARTITIONER_KINDS, partitionerTable } from "./partitioner.ts";
 import type { ShuffleSpec } from "./spec.ts";
+import { type MeasuredRecords, STRETCH_BYTES, type Stretch, reportedStretch } from "./stretches.ts";
 
 const ENTRY_BYTES = 16;
 const SMALLEST_RECORD_BYTES = 4;
@@ -152,10 +154,29 @@ export class SortBuffer implements Disposable {
     if (moved !== 0) this.#kernel.call.shiftEntries(this.#entries.start, this.#entriesEnd, moved);
   }
 
-  *#gather(first: number, end: number, out: Region): Generator<Records> {
+  *#gather(first: number, end: number, out: Region): Generator<MeasuredRecords> {
+    const kernel = this.#kernel;
+    const usualBytes = Math.ceil(this.#bytes / this.#count);
+    let stretches: Stretch[] = [];
+    let to = out.start;
     for (let entry = first; entry < end;) {
-      entry = this.#kernel.call.gatherRecords(entry, end, out.start, out.capacity) >>> 0;
-      yield this.#kernel.reportedRecords();
+      entry = kernel.call.gatherRecords(entry, end, to, STRETCH_BYTES, usualBytes) >>> 0;
+      const [start, stretch] = [kernel.result("start"), reportedStretch(kernel)];
+      const isCopied = start === to;
+      if (isCopied) {
+        stretches.push(stretch);
+        to = stretch.end;
+        if (entry < end && to + STRETCH_BYTES <= out.end) continue;
+      }
+      if (stretches.length > 0) yield joined(out.start, stretches);
+      if (!isCopied) yield joined(start, [stretch]);
+      [stretches, to] = [[], out.start];
     }
   }
+}
+
+function joined(start: number, stretches: readonly Stretch[]): MeasuredRecords {
+  const count = sumOf(stretches, (stretch) => stretch.count);
+  const plainBytes = sumOf(stretches, (stretch) => stretch.plainBytes);
+  return { start, end: stretches.at(-1)!.end, count, plainBytes, stretches };
 }

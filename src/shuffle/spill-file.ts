@@ -8,6 +8,7 @@ import { KIB } from "../base/units.ts";
 import { LocalFile } from "../storage/local-file.ts";
 import { type Kernel, Region } from "../wasm/kernel.ts";
 import type { RecordStream, Span } from "../wasm/records.ts";
+import { stretchesOf } from "./stretches.ts";
 
 export interface Run {
   readonly file: string;
@@ -35,7 +36,6 @@ export interface Marks {
 export const RUN_START: Mark = { bytes: 0, records: 0, plainBytes: 0 };
 
 export const BLOCK_BYTES = 4 * KIB;
-const MARK_BYTES = 64 * KIB;
 const MAX_OPEN_FILES = 64;
 
 export class SpillWriter implements Disposable {
@@ -69,17 +69,15 @@ export class SpillWriter implements Disposable {
     this.#blocks = 0;
     let [records, plainBytes, largestRecord] = [0, 0, 0];
     for await (const batch of batches) {
-      for (let at = batch.start; at < batch.end;) {
-        kernel.call.fitRecords(at, batch.end, MARK_BYTES, true);
-        at = kernel.result("end");
-        records += kernel.result("count") + kernel.result("repeats");
-        plainBytes += kernel.result("plainBytes") + kernel.result("repeatedPlainBytes");
-        this.repeats.records += kernel.result("repeats");
-        this.repeats.plainBytes += kernel.result("repeatedPlainBytes");
-        // Signed: two copies of a tiny record are smaller than one with a long header.
-        this.repeats.bytes += kernel.result("repeatedBytes") | 0;
-        largestRecord = Math.max(largestRecord, kernel.result("largestRecord"));
-        marks.push(this.#position - offset + at - batch.start, records, plainBytes);
+      for (const stretch of stretchesOf(kernel, batch)) {
+        const { repeats } = stretch;
+        records += stretch.count + repeats.records;
+        plainBytes += stretch.plainBytes + repeats.plainBytes;
+        this.repeats.records += repeats.records;
+        this.repeats.plainBytes += repeats.plainBytes;
+        this.repeats.bytes += repeats.bytes;
+        largestRecord = Math.max(largestRecord, stretch.largestRecord);
+        marks.push(this.#position - offset + stretch.end - batch.start, records, plainBytes);
       }
       this.#sumBatch(batch, (this.#position - offset) % BLOCK_BYTES);
       this.#append(kernel.view(batch));

@@ -72,7 +72,7 @@ export interface KernelExports {
   shiftEntries(from: number, end: number, distance: number): void;
   groupByPartition(from: number, end: number, to: number, counts: number, partitions: number): void;
   sortEntries(entries: number, count: number, spare: number, stack: number): void;
-  gatherRecords(from: number, end: number, out: number, outBytes: number): number;
+  gatherRecords(from: number, end: number, out: number, outBytes: number, usualBytes: number): number;
   seekKey(from: number, end: number, key: number, length: number): void;
 
   foldRecords(
