@@ -5,6 +5,7 @@ import { readLines, readOffsetRecords } from "../../src/formats/lines.ts";
 import { parseLines, renderLines } from "../../src/formats/text-records.ts";
 import { Kernel } from "../../src/wasm/kernel.ts";
 import { bytesOf, seeded, textOf, toPairs, toRecords, utf8 } from "../support/records.ts";
+import { firstDifference } from "./shuffle-rig.ts";
 
 const BOM = utf8("\ufeff");
 const kernel = new Kernel();
@@ -106,6 +107,22 @@ test("a key ends at the Nth separator, and a line with fewer is all key", async 
     );
   });
   await fc.assert(property, seeded(300));
+});
+
+test("a line is cut rightly wherever its tab and its end fall in a vector", async () => {
+  const filler = (length: number) => "0123456789\t".repeat(length).slice(0, length);
+  const valueLengths = [...Array.from({ length: 130 }).keys(), 65_535, 65_536];
+  const expected = Array.from({ length: 19 }).flatMap((_, keyLength) =>
+    valueLengths.map((length) => ({ key: "abcdefghijklmnopqr".slice(0, keyLength), value: filler(length) })),
+  );
+  const lines = readLines(kernel, sourceOf(expected.map(({ key, value }) => `${key}\t${value}\n`).join("")));
+  const pairs = await toPairs(kernel, parseLines(kernel, lines, { separator: "\t", keyFields: 1 }));
+  expect(firstDifference(pairs, expected)).toBe(-1);
+});
+
+test("empty lines are all counted, however many follow each other", async () => {
+  const content = "\n".repeat(20_001);
+  expect(await textOfLines(readLines(kernel, sourceOf(content)))).toBe(content);
 });
 
 test("records are written without their hidden bytes", async () => {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Counters } from "../../src/base/counters.ts";
+import { WHOLE_KEY } from "../../src/shuffle/key-fields.ts";
 import { mergeAll } from "../../src/shuffle/merge-passes.ts";
 import { mergeRuns } from "../../src/shuffle/merge.ts";
 import { SpillWriter } from "../../src/shuffle/spill-file.ts";
@@ -77,6 +78,20 @@ test("key ranges add up to the partition, know their offsets and never cut a gro
     expect(firstDifference(await readRanges(rig, runs!, 2 + extra), input.toSorted(byKey))).toBe(-1);
   });
   await fc.assert(property, seeded(40));
+});
+
+test("key ranges know their offsets among hidden bytes, and records larger than a stretch", async () => {
+  const rig = shuffleRig();
+  const random = randomBelow(3);
+  const input = Array.from({ length: 9000 }, (_, at) => ({
+    key: String(random(5000)).padStart(4, "0"),
+    value: String(at).padEnd(at % 900 === 0 ? 66_000 : 200),
+  }));
+  for (const order of [undefined, { separator: ",", specs: [WHOLE_KEY] }]) {
+    const [runs] = await rig.spill([input], { sortBytes: 1_500_000, order });
+    const pairs = (await readRanges(rig, runs!, 5)).map(({ key, value }) => ({ key, value }));
+    expect(firstDifference(pairs, input.toSorted(byKey))).toBe(-1);
+  }
 });
 
 const below = randomBelow(7);
