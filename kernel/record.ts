@@ -29,7 +29,7 @@ export function areShortAndVisible(heads: u32): bool {
 
 export function keyStart(record: usize, head: u32): usize {
   if (isLong(head)) return record + LONG_HEADER_BYTES;
-  return record + 4;
+  return record + SHORT_HEADER_BYTES;
 }
 
 /** Hidden bytes included. */
@@ -47,7 +47,7 @@ export function valueLength(record: usize, head: u32): u32 {
 
 export function recordBytes(record: usize, head: u32): u32 {
   if (isLong(head)) return LONG_HEADER_BYTES + load<u32>(record, 4) + load<u32>(record, 12);
-  return 4 + (head & 255) + (head >> 16);
+  return SHORT_HEADER_BYTES + (head & 255) + (head >> 16);
 }
 
 /** The bytes of the visible key and the value. */
@@ -62,7 +62,7 @@ export function repeatsOf(head: u32): u32 {
 
 /** The size of a record with repeats once `expand` has written it. */
 export function expandedBytes(record: usize, head: u32): u32 {
-  return (repeatsOf(head) + 1) * (recordBytes(record, head) - LONG_HEADER_BYTES + 4);
+  return (repeatsOf(head) + 1) * (recordBytes(record, head) - LONG_HEADER_BYTES + SHORT_HEADER_BYTES);
 }
 
 /** Writes a short record as one with repeats. Returns the end. */
@@ -72,7 +72,11 @@ export function writeRepeated(to: usize, record: usize, repeats: u32): usize {
   store<u32>(to, keyLength(record, head), 4);
   store<u32>(to, hiddenLength(record, head), 8);
   store<u32>(to, valueLength(record, head), 12);
-  return copy(to + LONG_HEADER_BYTES, record + 4, recordBytes(record, head) - 4);
+  return copy(
+    to + LONG_HEADER_BYTES,
+    record + SHORT_HEADER_BYTES,
+    recordBytes(record, head) - SHORT_HEADER_BYTES,
+  );
 }
 
 /** Writes the short records that one with repeats stands for. Returns the end. */
@@ -83,7 +87,7 @@ export function expand(out: usize, record: usize, head: u32): usize {
   let to = out;
   for (let left = repeatsOf(head) + 1; left > 0; left--) {
     store<u32>(to, shortHead);
-    to = copy(to + 4, record + LONG_HEADER_BYTES, content);
+    to = copy(to + SHORT_HEADER_BYTES, record + LONG_HEADER_BYTES, content);
   }
   return to;
 }
@@ -96,7 +100,7 @@ export function fitsShortHeader(key: u32, value: u32): bool {
 export function writeHeader(record: usize, key: u32, hidden: u32, value: u32): usize {
   if (fitsShortHeader(key, value)) {
     store<u32>(record, key | (hidden << 8) | (value << 16));
-    return record + 4;
+    return record + SHORT_HEADER_BYTES;
   }
   store<u32>(record, LONG);
   store<u32>(record, key, 4);
